@@ -11,9 +11,9 @@ from statistics import median
 
 from benchmarks.inputs import DATA
 from streamsal.ingest.reader import read_blocks
-from streamsal.saliency.audio import AudioCues
+from streamsal.saliency.audio import AudioSaliency
 from streamsal.saliency.fusion import Fusion
-from streamsal.saliency.visual import VisualCues
+from streamsal.saliency.visual import VisualSaliency
 from streamsal.settings import load_settings
 from streamsal.skim.live import LiveSkim
 from streamsal.stream.block import Block
@@ -31,8 +31,8 @@ def seconds(make: Callable[[], Operator], blocks: list[Block]) -> float:
 def main() -> None:
     settings = load_settings(only="saliency")
     operators: dict[str, Callable[[], Operator]] = {
-        "audio": AudioCues,
-        "visual": VisualCues,
+        "audio": AudioSaliency,
+        "visual": VisualSaliency,
         "fusion": lambda: Fusion(settings.saliency, 0.5),
         "live skim": lambda: LiveSkim(settings.skim, settings.ratio, 1.0),
     }

@@ -20,7 +20,7 @@ from streamsal.evaluation.scenes import SceneScores, read_scene_labels, score_bl
 from streamsal.events import Scene, Shot
 from streamsal.ingest.reader import read_blocks
 from streamsal.pipeline.survey import survey
-from streamsal.scenes.affinity import AffinityJudge
+from streamsal.scenes.affinity import AffinityClassifier
 from streamsal.scenes.bags import fit_vocabularies
 from streamsal.scenes.chain import Network
 from streamsal.scenes.features import ShotFeatures
@@ -31,7 +31,7 @@ from streamsal.settings import load_settings
 from streamsal.stream.block import Block
 from streamsal.stream.operator import Operator, run
 from training import scenes as training
-from training.scenes import Programme
+from training.scenes import LabelledVideo
 
 BUNNY = FILMS / "big_buck_bunny.ts"
 DEADLINES = (2, 10, 30, 60)
@@ -53,7 +53,7 @@ FEATURE_KINDS: dict[str, Callable[..., list[np.ndarray]]] = {
 
 
 @cache
-def programmes() -> list[Programme]:
+def programmes() -> list[LabelledVideo]:
     return training.read_programmes(DATA / "scenes")
 
 
@@ -68,12 +68,12 @@ def network_without(name: str) -> Network:
     return training.fit([one for other in real if other != name for one in real[other]], made)
 
 
-def held_out(programme: Programme, deadline: float = 30, granularity: float = 1) -> list[int]:
-    judge = AffinityJudge(granularity, network_without(programme.name))
+def held_out(programme: LabelledVideo, deadline: float = 30, granularity: float = 1) -> list[int]:
+    judge = AffinityClassifier(granularity, network_without(programme.name))
     return firsts(Grouper(judge, deadline, ticked=False), programme.table.blocks())
 
 
-def by_graph(programme: Programme, deadline: float, *features: str) -> list[int]:
+def by_graph(programme: LabelledVideo, deadline: float, *features: str) -> list[int]:
     settings = SceneSettings(method="stg", deadline=deadline, features=features)
     return [scene.shot for scene in group_table(programme.table, settings)]
 
@@ -82,7 +82,7 @@ def firsts(grouper: Operator, blocks: Iterable[Block]) -> list[int]:
     return [scene.shot for scene in run(grouper, blocks).select(Scene)]
 
 
-def with_features(programme: Programme, make: Callable[..., list[np.ndarray]]) -> Programme:
+def with_features(programme: LabelledVideo, make: Callable[..., list[np.ndarray]]) -> LabelledVideo:
     vgg, hue = (programme.table.features[name].astype(float) for name in ("vgg19", "hue"))
     arrays = make(vgg, hue, np.random.default_rng(0))
     table = structs.replace(programme.table, features=dict(zip("abcde", arrays, strict=False)))
@@ -149,7 +149,7 @@ def bunny() -> None:
     row("default, as shipped", shipped)
     own = described(ShotFeatures(SceneSettings()))
     for deadline in DEADLINES:
-        judge = AffinityJudge(network=network_without("ovsd/01_big_buck_bunny"))
+        judge = AffinityClassifier(network=network_without("ovsd/01_big_buck_bunny"))
         row(
             f"default, fitted without this film, {deadline} s",
             firsts(Grouper(judge, deadline), own),

@@ -14,7 +14,7 @@ from msgspec import Struct, structs
 
 from streamsal.evaluation.scenes import read_scene_labels
 from streamsal.scenes import chain
-from streamsal.scenes.affinity import AffinityJudge
+from streamsal.scenes.affinity import AffinityClassifier
 from streamsal.scenes.chain import LENGTHS, Network
 from streamsal.scenes.grouper import Grouper
 from streamsal.scenes.history import SeenShot
@@ -30,7 +30,7 @@ REAL_PER_STEP, MADE_PER_STEP = 6, 2
 MADE_PROGRAMMES = 100
 
 
-class Programme(Struct, frozen=True):
+class LabelledVideo(Struct, frozen=True):
     name: str
     table: ShotTable
     scenes: list[int]
@@ -43,7 +43,7 @@ class Example(Struct, frozen=True):
     moves: np.ndarray
 
 
-class _CueRecorder(AffinityJudge):
+class _EvidenceRecorder(AffinityClassifier):
     """Notes the cues of each shot just as the default method would see them."""
 
     def __init__(self) -> None:
@@ -55,17 +55,17 @@ class _CueRecorder(AffinityJudge):
         return [None] * len(due)
 
 
-def read_programmes(folder: Path) -> list[Programme]:
+def read_programmes(folder: Path) -> list[LabelledVideo]:
     return [read_labelled(path) for path in sorted(folder.rglob("*.npz"))]
 
 
-def read_labelled(path: Path) -> Programme:
+def read_labelled(path: Path) -> LabelledVideo:
     table = read_table(path)
     _, scenes = read_scene_labels(path.with_suffix(".scenes.json")).align(table.edges)
-    return Programme(f"{path.parent.name}/{path.stem}", table, scenes)
+    return LabelledVideo(f"{path.parent.name}/{path.stem}", table, scenes)
 
 
-def examples(programme: Programme) -> list[Example]:
+def examples(programme: LabelledVideo) -> list[Example]:
     return [_example(view) for view in _views(programme)]
 
 
@@ -73,7 +73,7 @@ def made_examples() -> list[Example]:
     return [_example(make_programme(seed)) for seed in range(MADE_PROGRAMMES)]
 
 
-def make_programme(seed: int, shots: int = 100) -> Programme:
+def make_programme(seed: int, shots: int = 100) -> LabelledVideo:
     """Scenes in which a few cameras take turns, with random lengths and amounts of noise."""
     random = np.random.default_rng(seed)
     width, usual = int(2 ** random.uniform(4, 8)), 5 + 100 * random.random() ** 3
@@ -91,7 +91,7 @@ def make_programme(seed: int, shots: int = 100) -> Programme:
             rows.append(cameras[chosen] + noise * random.normal(size=width))
     edges = np.append(0, random.lognormal(random.uniform(0.7, 2), 0.6, len(rows)).cumsum())
     table = ShotTable(edges[:-1], edges[1:], {"made": np.array(rows)})
-    return Programme(f"made {seed}", table, scenes)
+    return LabelledVideo(f"made {seed}", table, scenes)
 
 
 def fit(real: Sequence[Example], made: Sequence[Example], seed: int = 0) -> Network:
@@ -140,7 +140,7 @@ def _gradients(
     return [sum(arrays) for arrays in zip(*parts, strict=True)]
 
 
-def _views(programme: Programme) -> Iterator[Programme]:
+def _views(programme: LabelledVideo) -> Iterator[LabelledVideo]:
     table, scenes = programme.table, programme.scenes
     yield programme
     for name, rows in table.features.items():
@@ -149,11 +149,11 @@ def _views(programme: Programme) -> Iterator[Programme]:
     features = {name: rows[first:] for name, rows in table.features.items()}
     start, end = (times[first:] - table.start[first] for times in (table.start, table.end))
     later = [scene - first for scene in scenes if scene >= first]
-    yield Programme(programme.name, ShotTable(start, end, features), later)
+    yield LabelledVideo(programme.name, ShotTable(start, end, features), later)
 
 
-def _example(programme: Programme) -> Example:
-    recorder = _CueRecorder()
+def _example(programme: LabelledVideo) -> Example:
+    recorder = _EvidenceRecorder()
     run(Grouper(recorder, deadline=30, ticked=False), programme.table.blocks())
     moves = np.zeros((len(recorder.rows), LENGTHS, 2), np.float32)
     state = 0

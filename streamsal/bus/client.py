@@ -10,8 +10,8 @@ import zmq
 from zmq.utils.monitor import recv_monitor_message
 
 from streamsal.bus import sockets, wire
-from streamsal.bus.bell import Bell
 from streamsal.bus.settings import BusSettings
+from streamsal.bus.waker import Waker
 from streamsal.bus.wire import EventsRequest, Heartbeat, Reply, StatusRequest
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.events import VERSION, AnyEvent
@@ -50,8 +50,8 @@ class Client:
             )
             self._handshakes = stack.enter_context(self._beats.get_monitor_socket(sum(_REFUSALS)))
             stack.callback(self._beats.disable_monitor)
-            self._bell = Bell()
-            stack.callback(self._bell.close)
+            self._waker = Waker()
+            stack.callback(self._waker.close)
             stack.callback(self._hang_up)
             self.close = stack.pop_all().close
 
@@ -61,14 +61,14 @@ class Client:
 
     def interrupt(self) -> None:
         self.interrupted = True
-        self._bell.ring()
+        self._waker.wake()
 
     def wait(self, seconds: float) -> bool:
         """Wait for a heartbeat or a reply, and return whether a reply is there."""
         poller = zmq.Poller()
         for source in filter(None, (self._beats, self._handshakes, self._dealer)):
             poller.register(source, zmq.POLLIN)
-        poller.register(self._bell.fileno(), zmq.POLLIN)
+        poller.register(self._waker.fileno(), zmq.POLLIN)
         ready = dict(poller.poll(math.ceil(1000 * max(seconds, 0))))
         if self._handshakes in ready:
             self._note_refusal(recv_monitor_message(self._handshakes)["event"])

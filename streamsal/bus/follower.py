@@ -28,8 +28,8 @@ class Follower:
         self._silent = False
         self._first = -1 if not (from_now or request.after or request.from_seq) else None
         self.gaps = 0
-        if (mark := request.after) and not self._filtered:
-            self._seen[mark.source, ""] = mark.seq
+        if (cursor := request.after) and not self._filtered:
+            self._seen[cursor.source, ""] = cursor.seq
 
     def pages(self) -> Iterator[list[AnyEvent]]:
         """Events as they come, until the client is interrupted or the end that was asked for."""

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import Self
 
 from streamsal.bus.numbering import E, Numbering
-from streamsal.bus.roster import Roster
+from streamsal.bus.registry import SourceRegistry
 from streamsal.bus.settings import BusSettings
 from streamsal.status import Status
 
@@ -18,7 +18,7 @@ class Hub:
 
     def __init__(self, publish: str | None, journal: str | None, settings: BusSettings) -> None:
         self._lock = threading.Lock()
-        self._roster = Roster()
+        self._registry = SourceRegistry()
         self._journal = self._publisher = None
         self.endpoint: str | None = None
         with ExitStack() as stack:
@@ -31,7 +31,7 @@ class Hub:
             if publish and self._journal:
                 from streamsal.bus.publisher import Publisher
 
-                self._publisher = Publisher(publish, self._journal, self._roster, settings)
+                self._publisher = Publisher(publish, self._journal, self._registry, settings)
                 self.endpoint = self._publisher.endpoint
                 stack.callback(self._publisher.close)
             self._resources = stack.pop_all()
@@ -42,7 +42,7 @@ class Hub:
             event = self._numbering.stamp(event)
             if self._journal:
                 self._journal.append(event)
-            self._roster.note(event)
+            self._registry.note(event)
         if self._publisher:
             if self._publisher.failure:
                 raise self._publisher.failure
@@ -51,11 +51,11 @@ class Hub:
 
     def report(self, source: str, status: Status) -> None:
         """Keep the latest health of `source`. One not heard of for 10 s counts as down."""
-        self._roster.report(source, status)
+        self._registry.report(source, status)
 
     def retire(self, source: str) -> None:
         """Count `source` as ended, and leave it out of heartbeats until it is heard of again."""
-        self._roster.retire(source)
+        self._registry.retire(source)
 
     def close(self) -> None:
         """Stay up until subscribers have every event, for at most `bus.linger` seconds."""

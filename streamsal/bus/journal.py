@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from streamsal.bus.settings import BusSettings
-from streamsal.bus.wire import EventsRequest, Mark, pack, unpack
+from streamsal.bus.wire import Cursor, EventsRequest, pack, unpack
 from streamsal.errors import StreamsalError
 from streamsal.events import AnyEvent, Event
 
@@ -47,8 +47,8 @@ class Row(NamedTuple):
     body: bytes
 
     @property
-    def mark(self) -> Mark:
-        return Mark(self.source, self.run, self.seq)
+    def cursor(self) -> Cursor:
+        return Cursor(self.source, self.run, self.seq)
 
 
 class Journal:
@@ -99,10 +99,10 @@ class Journal:
 
     def locate(self, request: EventsRequest) -> int:
         """The position that `request` goes on from: the first of its hints that is known here."""
-        if mark := request.after:
+        if cursor := request.after:
             # The nearest before it, as a power cut can take the journal's last moments.
             query = "id FROM events WHERE run = ? AND source = ? AND seq <= ? ORDER BY seq DESC"
-            if position := self._first(query, mark.run, mark.source, mark.seq):
+            if position := self._first(query, cursor.run, cursor.source, cursor.seq):
                 return position
         if request.from_seq and request.source:
             query = "id - 1 FROM events WHERE seq = ? AND source = ?"

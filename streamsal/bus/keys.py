@@ -59,7 +59,7 @@ def serve_securely(socket: zmq.Socket, key: str, allow: str) -> None:
     socket.curve_secretkey = read_key(key, "secret")
     socket.curve_server = True
     socket.zap_domain = domain
-    _start_doorman(socket.context)
+    _start_authenticator(socket.context)
 
 
 def connect_securely(socket: zmq.Socket, key: str, server_key: str) -> None:
@@ -68,27 +68,29 @@ def connect_securely(socket: zmq.Socket, key: str, server_key: str) -> None:
     socket.curve_serverkey = read_key(server_key, "public")
 
 
-def _start_doorman(context: zmq.Context) -> None:
+def _start_authenticator(context: zmq.Context) -> None:
     # Through a shadow, so that `destroy` leaves this socket for its own thread to close.
-    door: zmq.Socket = zmq.Context.shadow(context.underlying).socket(zmq.REP)
+    handler: zmq.Socket = zmq.Context.shadow(context.underlying).socket(zmq.REP)
     try:
-        door.bind(_ZAP_ENDPOINT)
+        handler.bind(_ZAP_ENDPOINT)
     except zmq.ZMQError:  # The context has one already.
-        door.close()
+        handler.close()
     else:
-        threading.Thread(target=_answer, args=[door], name="streamsal-keys", daemon=True).start()
+        threading.Thread(target=_answer, args=[handler], name="streamsal-keys", daemon=True).start()
 
 
-def _answer(door: zmq.Socket) -> None:
+def _answer(handler: zmq.Socket) -> None:
     try:
         while True:
-            version, request, domain, address, *_, key = door.recv_multipart()
+            version, request, domain, address, *_, key = handler.recv_multipart()
             admitted = len(key) == 32 and _is_allowed(z85.encode(key), domain)
             if not admitted:
                 log.warning("refused a client at %s: its key is not allowed", address.decode())
-            door.send_multipart([version, request, b"200" if admitted else b"400", b"", b"", b""])
+            handler.send_multipart(
+                [version, request, b"200" if admitted else b"400", b"", b"", b""]
+            )
     except zmq.ContextTerminated:
-        door.close(linger=0)
+        handler.close(linger=0)
 
 
 def _is_allowed(key: bytes, domain: bytes) -> bool:

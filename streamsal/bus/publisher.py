@@ -9,11 +9,11 @@ from contextlib import ExitStack
 import zmq
 
 from streamsal.bus import sockets, wire
-from streamsal.bus.bell import Bell
 from streamsal.bus.journal import Journal
+from streamsal.bus.registry import SourceRegistry
 from streamsal.bus.replay import Replay
-from streamsal.bus.roster import Roster
 from streamsal.bus.settings import BusSettings
+from streamsal.bus.waker import Waker
 from streamsal.errors import StreamsalError, UsageError
 
 _JOIN_SECONDS = 0.3  # A waiting SUB socket tries to connect every 0.1 to 0.2 s.
@@ -24,11 +24,11 @@ _POLL_MILLISECONDS = 100
 
 class Publisher:
     def __init__(
-        self, endpoint: str, journal: Journal, roster: Roster, settings: BusSettings
+        self, endpoint: str, journal: Journal, registry: SourceRegistry, settings: BusSettings
     ) -> None:
         if endpoint.startswith("inproc://"):
             raise UsageError(f"cannot publish on {endpoint}: use tcp:// or ipc://")
-        self._journal, self._roster, self._linger = journal, roster, settings.linger
+        self._journal, self._registry, self._linger = journal, registry, settings.linger
         self._engine = os.urandom(6).hex()
         self._position = journal.head
         self._close_by = math.inf
@@ -45,8 +45,8 @@ class Publisher:
             self._requests = stack.enter_context(
                 sockets.bind(context, zmq.ROUTER, beside, settings, sndhwm=8, rcvhwm=8, **limits)
             )
-            self._bell = Bell()
-            stack.callback(self._bell.close)
+            self._waker = Waker()
+            stack.callback(self._waker.close)
             self._resources = stack.pop_all()
         self.endpoint = self._events.getsockopt_string(zmq.LAST_ENDPOINT)
         _, port = sockets.parse(self._requests.getsockopt_string(zmq.LAST_ENDPOINT))
@@ -55,7 +55,7 @@ class Publisher:
         self._thread.start()
 
     def wake(self) -> None:
-        self._bell.ring()
+        self._waker.wake()
 
     def close(self) -> None:
         """Return once every reader has all the events, or after the linger time."""
@@ -75,9 +75,9 @@ class Publisher:
                 self.failure = error
 
     def _serve(self) -> None:
-        replay = Replay(self._requests, self._journal, self._roster, self._engine)
+        replay = Replay(self._requests, self._journal, self._registry, self._engine)
         poller = zmq.Poller()
-        for source in (self._events, self._requests, self._bell.fileno()):
+        for source in (self._events, self._requests, self._waker.fileno()):
             poller.register(source, zmq.POLLIN)
         opened = last_beat = now = time.monotonic()
         next_beat = opened + wire.HEARTBEAT_SECONDS
@@ -88,8 +88,8 @@ class Publisher:
             wait = 0 if behind else min(max(1000 * (next_beat - now), 1), _POLL_MILLISECONDS)
             ready = dict(poller.poll(int(wait)))
             now, closing = time.monotonic(), self._close_by < math.inf
-            if self._bell.fileno() in ready:
-                self._bell.silence()
+            if self._waker.fileno() in ready:
+                self._waker.clear()
             if self._requests in ready:
                 replay.receive()
             if self._events in ready and self._events.recv() == b"\1" + wire.HEARTBEAT_TOPIC:
@@ -117,6 +117,6 @@ class Publisher:
             engine=self._engine,
             wall=time.time(),
             replay_port=self._replay_port,
-            sources=self._roster.health(),
+            sources=self._registry.health(),
         )
         self._events.send_multipart([wire.HEARTBEAT_TOPIC, wire.pack(beat)])

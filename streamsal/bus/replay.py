@@ -9,8 +9,8 @@ import zmq
 
 from streamsal.bus import wire
 from streamsal.bus.journal import PAGE, Journal
-from streamsal.bus.roster import Roster
-from streamsal.bus.wire import EventsRequest, Mark, Reply, StatusRequest
+from streamsal.bus.registry import SourceRegistry
+from streamsal.bus.wire import Cursor, EventsRequest, Reply, StatusRequest
 
 MAX_READERS = 1000
 
@@ -24,14 +24,21 @@ class _Held:
     request: EventsRequest
     position: int
     deadline: float
-    after: Mark | None = None
+    after: Cursor | None = None
 
 
 class Replay:
     """Serves a ROUTER socket. It never waits: a client that does not read loses its replies."""
 
-    def __init__(self, socket: zmq.Socket, journal: Journal, roster: Roster, engine: str) -> None:
-        self._socket, self._journal, self._roster, self._engine = socket, journal, roster, engine
+    def __init__(
+        self, socket: zmq.Socket, journal: Journal, registry: SourceRegistry, engine: str
+    ) -> None:
+        self._socket, self._journal, self._registry, self._engine = (
+            socket,
+            journal,
+            registry,
+            engine,
+        )
         self._held: dict[bytes, _Held] = {}
         self._expected: dict[bytes, float] = {}  # Readers that will ask again, and by when.
         self._requests: Counter[bytes] = Counter()
@@ -57,7 +64,7 @@ class Replay:
             )
             return
         if isinstance(request, StatusRequest):
-            self._send(envelope, [], statuses=self._roster.statuses())
+            self._send(envelope, [], statuses=self._registry.statuses())
         else:
             deadline = time.monotonic() + _HOLD_SECONDS
             self._held[client] = _Held(envelope, request, self._journal.locate(request), deadline)
@@ -69,7 +76,7 @@ class Replay:
         for client, held in list(self._held.items()):
             request = held.request
             # Before reading, so that the last event is sure to be among the rows.
-            ended = request.until_end and self._roster.has_ended(request.source)
+            ended = request.until_end and self._registry.has_ended(request.source)
             rows = self._journal.read(held.position) if held.position < self._journal.head else []
             bodies = [
                 row.body
@@ -79,7 +86,7 @@ class Replay:
                 and row.seq >= request.from_seq
             ]
             if rows:
-                held.position, held.after = rows[-1].id, rows[-1].mark
+                held.position, held.after = rows[-1].id, rows[-1].cursor
             behind = len(rows) == PAGE
             last = (ended or closing) and not behind
             if bodies or behind or last or now >= held.deadline:

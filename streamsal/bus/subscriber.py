@@ -11,9 +11,9 @@ import msgspec
 
 from streamsal.bus.client import DEAD_SECONDS, Client
 from streamsal.bus.follower import Follower
-from streamsal.bus.roster import Health
+from streamsal.bus.registry import Health
 from streamsal.bus.settings import BusSettings
-from streamsal.bus.wire import EventsRequest, Mark, StatusRequest
+from streamsal.bus.wire import Cursor, EventsRequest, StatusRequest
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.events import TYPES, AnyEvent, Event
 from streamsal.iteration import EventStream
@@ -47,7 +47,7 @@ def subscribe(
     except msgspec.ValidationError as error:
         raise UsageError(str(error)) from None
     if after:
-        request.after = Mark(after.source, after.run, after.seq)
+        request.after = Cursor(after.source, after.run, after.seq)
     client = Client(endpoint, bus)
     from_now = not (from_start or after or from_seq is not None)
     return Subscription(client, Follower(client, request, from_now=from_now))

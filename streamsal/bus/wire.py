@@ -6,7 +6,7 @@ import msgpack
 import msgspec
 from msgspec import Meta, Struct
 
-from streamsal.bus.roster import Health
+from streamsal.bus.registry import Health
 from streamsal.events import TYPES, VERSION
 from streamsal.status import Status
 
@@ -18,7 +18,7 @@ MAX_REQUESTS_PER_SECOND = 1000  # For each connection.
 Seq = Annotated[int, Meta(ge=0, lt=2**62)]
 
 
-class Mark(Struct, frozen=True):
+class Cursor(Struct, frozen=True):
     """Names one event, and so a place in the stream of all sources."""
 
     source: str
@@ -37,7 +37,7 @@ class Heartbeat(Struct, kw_only=True, tag="heartbeat"):
 class EventsRequest(Struct, kw_only=True, forbid_unknown_fields=True, tag="events"):
     """Asks for what follows `after`; else from `from_seq` or `since`; else from the oldest."""
 
-    after: Mark | None = None
+    after: Cursor | None = None
     from_seq: Seq = 0
     since: Annotated[float, Meta(ge=0)] | None = None
     source: str | None = None
@@ -60,7 +60,7 @@ class Reply(Struct, kw_only=True):
     v: int = VERSION
     engine: str
     error: str | None = None
-    after: Mark | None = None  # Where to go on from, if that has moved.
+    after: Cursor | None = None  # Where to go on from, if that has moved.
     ended: bool = False  # The sources asked for have ended, and nothing of them is left to send.
     closing: bool = False  # The engine is stopping, and nothing is left to send.
     statuses: dict[str, Status] = {}

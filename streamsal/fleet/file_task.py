@@ -39,14 +39,14 @@ def analyse_file(job: bytes, watch: Callable[[Report], None] | None = None) -> b
         result.logs += report.logs[: 100 - len(result.logs)]
         return Answer(events=events)
 
-    worker = _hire()
+    worker = acquire_worker()
     try:
         result.error = worker.run(job, respond)
     except StreamsalError as error:
         worker.close()
         result.error = str(error)
     else:
-        _rest(worker)
+        release_worker(worker)
     return encode(result)
 
 
@@ -55,7 +55,7 @@ def close_idle_workers() -> None:
         _retire(worker)
 
 
-def _hire() -> Worker:
+def acquire_worker() -> Worker:
     with _lock:
         while _idle:
             worker, timer = _idle.popitem()
@@ -66,7 +66,7 @@ def _hire() -> Worker:
     return Worker()
 
 
-def _rest(worker: Worker) -> None:
+def release_worker(worker: Worker) -> None:
     with _lock:
         timer = _idle[worker] = threading.Timer(IDLE_SECONDS, _retire, [worker])
         timer.daemon = True

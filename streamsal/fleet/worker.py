@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 REPORT_SECONDS = 0.5
 
 
-class _Line(logging.Handler):
+class _OwnerLink(logging.Handler):
     """The connection to the owner. Log records travel with the next report."""
 
     def __init__(self, connection: Connection) -> None:
@@ -48,9 +48,9 @@ class _Line(logging.Handler):
             return decode(self.receive(), Answer)
 
 
-class _Run:
-    def __init__(self, line: _Line) -> None:
-        self._line = line
+class _JobRunner:
+    def __init__(self, owner: _OwnerLink) -> None:
+        self._owner = owner
         self._engine: Engine | None = None
         self._finished = threading.Event()
 
@@ -85,7 +85,7 @@ class _Run:
             self._engine = engine
             for block in engine:
                 if block.events:
-                    for event in self._line.exchange(Report(events=list(block.events))).events:
+                    for event in self._owner.exchange(Report(events=list(block.events))).events:
                         send(event)
 
     def _pulse(self) -> None:
@@ -95,7 +95,7 @@ class _Run:
 
     def _report(self, done: bool = False, error: str | None = None) -> Answer:
         status = self._engine.status if self._engine else None
-        return self._line.exchange(Report(status=status, done=done, error=error))
+        return self._owner.exchange(Report(status=status, done=done, error=error))
 
 
 def _clean(text: str) -> str:
@@ -103,11 +103,11 @@ def _clean(text: str) -> str:
 
 
 def main() -> None:
-    line = _Line(Connection(int(sys.argv[1])))
-    logging.basicConfig(handlers=[line])
+    owner = _OwnerLink(Connection(int(sys.argv[1])))
+    logging.basicConfig(handlers=[owner])
     logging.getLogger("streamsal").setLevel(logging.INFO)
     while True:
-        _Run(line).perform(line.receive())
+        _JobRunner(owner).perform(owner.receive())
 
 
 if __name__ == "__main__":

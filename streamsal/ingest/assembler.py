@@ -1,4 +1,4 @@
-"""From the demuxer's messages to parcels: media time, stream events and health."""
+"""From the demuxer's messages to messages: media time, stream events and health."""
 
 import logging
 import math
@@ -13,14 +13,14 @@ from streamsal import scte35
 from streamsal.errors import StreamsalError
 from streamsal.events import Cue, Stream
 from streamsal.ingest.captions.reader import CaptionReader
+from streamsal.ingest.clock import SECOND
 from streamsal.ingest.decoding.video import STILL_INTERVAL, Format, Frame, Wants
 from streamsal.ingest.demuxer import Batch, Closed, Lost, Opened, Shed
-from streamsal.ingest.packets import Timed
-from streamsal.ingest.parcel import Parcel
+from streamsal.ingest.message import StageMessage
+from streamsal.ingest.packets import TimedPacket
 from streamsal.ingest.pictures import jpeg, upright
 from streamsal.ingest.source import public_name
-from streamsal.ingest.ticks import MOST_SKEW, Mark, TickCutter
-from streamsal.ingest.timeline import SECOND
+from streamsal.ingest.ticks import MOST_SKEW, FrameStamp, TickCutter
 from streamsal.ingest.tracks import usual_rate
 from streamsal.status import Status
 from streamsal.stream.block import Still
@@ -45,7 +45,9 @@ class Assembler:
         self._cutter = TickCutter(captions)
         self._opened: Opened
         self._origin: int | None = None
-        self._waiting: deque[Timed] = deque(maxlen=_MOST_WAITING)  # For the origin to be known.
+        self._waiting: deque[TimedPacket] = deque(
+            maxlen=_MOST_WAITING
+        )  # For the origin to be known.
         self._format: Format | None = None
         self._described: dict[str, Any] = {}
         self._lost = self._fresh = False
@@ -57,7 +59,7 @@ class Assembler:
     def begun(self) -> bool:
         return self._origin is not None
 
-    def take(self, message: Opened | Batch | Closed | Lost | Shed) -> Iterator[Parcel]:
+    def take(self, message: Opened | Batch | Closed | Lost | Shed) -> Iterator[StageMessage]:
         match message:
             case Opened():
                 self._open(message)
@@ -70,7 +72,7 @@ class Assembler:
             case Closed():
                 if self._origin is None and not self._opened.live:
                     yield from self._begin_without_picture()
-                self.status.damaged += self._opened.lanes.errors if self._opened.lanes else 0
+                self.status.damaged += self._opened.pool.errors if self._opened.pool else 0
                 self._opened.done.set()
             case Lost():
                 if not self._lost:
@@ -80,14 +82,14 @@ class Assembler:
                 self.status.dropped += message.frames
                 self._announce("dropped", frames=message.frames, reason="decoding fell behind")
 
-    def early(self) -> Parcel | None:
+    def early(self) -> StageMessage | None:
         """What can go ahead of its tick. Call it whenever the source keeps the reader waiting."""
         if self._origin is None:
             return None
-        parcel = self._cutter.early(live=self._opened.live or self._opened.paced)
-        return self._with_status(parcel) if parcel and parcel.block.events else parcel
+        message = self._cutter.early(live=self._opened.live or self._opened.paced)
+        return self._with_status(message) if message and message.block.events else message
 
-    def finish(self, error: StreamsalError | None) -> Iterator[Parcel]:
+    def finish(self, error: StreamsalError | None) -> Iterator[StageMessage]:
         """The rest, ending in the `ended` event. A source that never began only has its error."""
         cutter = self._cutter
         if self._origin is None:
@@ -98,16 +100,16 @@ class Assembler:
         if self._sound_end > duration + 1:  # The picture stopped, and the sound went on.
             duration = self._sound_end
         duration = round(max(duration, cutter.closed), 6)
-        for parcel in cutter.rest(duration):
-            self._with_status(parcel)
-            if parcel.last and parcel.status:
+        for message in cutter.rest(duration):
+            self._with_status(message)
+            if message.last and message.status:
                 ended = Stream(time=duration, decided=duration, state="ended", frames=cutter.frames)
-                ended.damaged = parcel.status.damaged
-                parcel.block = replace(parcel.block, events=[*parcel.block.events, ended])
+                ended.damaged = message.status.damaged
+                message.block = replace(message.block, events=[*message.block.events, ended])
                 if error:
-                    parcel.error = ended.reason = str(error)
-                    parcel.exit_status = error.exit_status
-            yield parcel
+                    message.error = ended.reason = str(error)
+                    message.exit_status = error.exit_status
+            yield message
 
     def _open(self, opened: Opened) -> None:
         self._opened, tracks, cutter = opened, opened.tracks, self._cutter
@@ -123,7 +125,7 @@ class Assembler:
         if self._recorder:
             self._recorder.attach(tracks.video, tracks.audio, tracks.frame_rate)
 
-    def _receive(self, timed: Timed) -> Iterator[Parcel]:
+    def _receive(self, timed: TimedPacket) -> Iterator[StageMessage]:
         if self._origin is not None:
             yield from self._place(timed)
             return
@@ -131,16 +133,16 @@ class Assembler:
         if timed.frames:
             first = timed.frames[0]
             yield from self._begin(first.time, first.format)
-        elif not self._opened.lanes or timed.clock - self._waiting[0].clock > FIRST_PICTURE_WAIT:
+        elif not self._opened.pool or timed.clock - self._waiting[0].clock > FIRST_PICTURE_WAIT:
             yield from self._begin_without_picture()
 
-    def _begin_without_picture(self) -> Iterator[Parcel]:
+    def _begin_without_picture(self) -> Iterator[StageMessage]:
         sounds = [timed for timed in self._waiting if timed.role == "audio"]
         if sounds:
             self._cutter.expects_pictures = False
             yield from self._begin(sounds[0].time, None)
 
-    def _begin(self, origin: int, picture: Format | None) -> Iterator[Parcel]:
+    def _begin(self, origin: int, picture: Format | None) -> Iterator[StageMessage]:
         self._origin, self._format, self._fresh = origin, picture, False
         self._described = self._describe()
         self.status.connected = True
@@ -156,7 +158,7 @@ class Assembler:
         while self._waiting:
             yield from self._place(self._waiting.popleft())
 
-    def _place(self, timed: Timed) -> Iterator[Parcel]:
+    def _place(self, timed: TimedPacket) -> Iterator[StageMessage]:
         time = self._seconds(timed.time)
         if timed.gap is not None and not self._fresh:
             self._announce("gap", duration=round(timed.gap, 3), reason="the timestamps jumped")
@@ -177,8 +179,8 @@ class Assembler:
             self._captions.packet(timed.packet, time)
         elif timed.role == "splice":
             self._splice(bytes(timed.packet), time)
-        for parcel in self._cutter.ticks():
-            yield self._with_status(parcel)
+        for message in self._cutter.ticks():
+            yield self._with_status(message)
 
     def _show(self, frame: Frame, arrived: float) -> None:
         cutter = self._cutter
@@ -204,7 +206,7 @@ class Assembler:
         if frame.captions and self._captions:
             self._captions.closed(frame.captions, time)
 
-    def _hear(self, timed: Timed, time: float) -> None:
+    def _hear(self, timed: TimedPacket, time: float) -> None:
         cutter, packet, stream = self._cutter, timed.packet, self._opened.tracks.audio
         assert stream
         cutter.heard = max(cutter.heard, time)
@@ -228,7 +230,7 @@ class Assembler:
                 self._captions.stamp(pts * base.numerator / base.denominator, time)
             if self._opened.may_jump and base.denominator == scte35.PTS_RATE:
                 pts %= scte35.PTS_WRAP
-        self._cutter.marks.append(Mark(time, -1 if pts is None else pts, arrived, picture))
+        self._cutter.marks.append(FrameStamp(time, -1 if pts is None else pts, arrived, picture))
 
     def _splice(self, section: bytes, zero: float) -> None:
         try:
@@ -275,12 +277,12 @@ class Assembler:
             now = max(self._cutter.now, 0.0)
             self._cutter.events.append(Stream(time=now, decided=now, state=state, **details))
 
-    def _with_status(self, parcel: Parcel) -> Parcel:
+    def _with_status(self, message: StageMessage) -> StageMessage:
         status, cutter = self.status, self._cutter
-        status.now, status.frames = parcel.block.now, cutter.frames
-        parcel.status = replace(status, damaged=status.damaged + cutter.sound.errors)
+        status.now, status.frames = message.block.now, cutter.frames
+        message.status = replace(status, damaged=status.damaged + cutter.sound.errors)
         status.preview = None  # Sent once; the last stage remembers it.
-        return parcel
+        return message
 
     def _seconds(self, time: int) -> float:
         return (time - (self._origin or 0)) / SECOND

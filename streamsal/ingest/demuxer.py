@@ -14,19 +14,19 @@ from msgspec import Struct, field
 from streamsal.errors import StreamsalError
 from streamsal.ingest.backlog import Backlog
 from streamsal.ingest.captions.reader import CaptionReader
+from streamsal.ingest.clock import SECOND, MediaClock
 from streamsal.ingest.connection import Connection, describe, explain
-from streamsal.ingest.decoding.lanes import Lanes
+from streamsal.ingest.decoding.pool import DecoderPool
 from streamsal.ingest.decoding.video import Wants
-from streamsal.ingest.packets import Repeats, Timed, timed_packets
+from streamsal.ingest.packets import Repeats, TimedPacket, timed_packets
 from streamsal.ingest.source import DEVICE_SCHEMES, scheme
-from streamsal.ingest.timeline import SECOND, Timeline
 from streamsal.ingest.tracks import Tracks
 from streamsal.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _BATCH_PACKETS = 96
-_BYTES_PER_LANE = 16 << 20
+_BYTES_PER_DECODER = 16 << 20
 _PACKET_OVERHEAD = 4096  # What its small picture or samples will take, roughly.
 _OVERLOAD_BYTES, _OVERLOAD_SECONDS = 128 << 20, 10.0
 _FIRST_RETRY, _LONGEST_RETRY = 0.1, 2.0
@@ -37,7 +37,7 @@ class Opened(Struct):
     """A container begins. It stays open until `done` is set."""
 
     tracks: Tracks
-    lanes: Lanes | None
+    pool: DecoderPool | None
     live: bool
     paced: bool
     duration: float | None
@@ -46,7 +46,7 @@ class Opened(Struct):
 
 
 class Batch(Struct):
-    packets: list[Timed]
+    packets: list[TimedPacket]
     decoding: list[Future]
 
 
@@ -83,11 +83,11 @@ class Demuxer:
         self.reading = Lock()
         self._source, self._settings, self._wants = source, settings, wants
         self._captions, self._stop = captions, stop
-        self._timeline, self._repeats = Timeline(), Repeats()
-        self._lanes: Lanes | None = None
-        self._batch: list[Timed] = []
+        self._clock, self._repeats = MediaClock(), Repeats()
+        self._pool: DecoderPool | None = None
+        self._batch: list[TimedPacket] = []
         self._batch_size = 0
-        self._epoch: float | None = None  # The wall time of the timeline's zero, when pacing.
+        self._epoch: float | None = None  # The wall time of the clock's zero, when pacing.
         self._ever_read = self._connected = False
 
     def run(self) -> None:
@@ -152,28 +152,28 @@ class Demuxer:
             connection.transport.program = tracks.program
         subtitles = self._captions.attach(container, tracks.streams) if self._captions else None
         live, paced = connection.live, self._settings.realtime
-        lanes = self._lanes = (
-            Lanes(tracks.video, self._wants, live=live, paced=paced) if tracks.video else None
+        pool = self._pool = (
+            DecoderPool(tracks.video, self._wants, live=live, paced=paced) if tracks.video else None
         )
-        self._timeline.connect(container, tracks.frame_rate, live)
-        opened = Opened(tracks, lanes, live, paced, connection.duration, self._timeline.may_jump)
+        self._clock.connect(container, tracks.frame_rate, live)
+        opened = Opened(tracks, pool, live, paced, connection.duration, self._clock.may_jump)
         self.backlog.put(opened)
         self._ever_read = self._connected = True
         try:
             repeats = self._repeats if container.format.name == "hls" else None
-            packets = timed_packets(container, tracks, self._timeline, subtitles, repeats)
+            packets = timed_packets(container, tracks, self._clock, subtitles, repeats)
             self._pump(packets, live or paced)
         finally:
             self.backlog.put(Closed())
             while not opened.done.wait(0.05) and not self._stop.is_set():
                 pass
             with self.reading:  # Packets point into the container, which is about to close.
-                if lanes:
-                    lanes.close()
+                if pool:
+                    pool.close()
 
     def _pump(self, packets: Any, urgent: bool) -> None:
-        lanes, newest, shed = self._lanes, None, 0
-        room = _BYTES_PER_LANE * (len(lanes) if lanes else 1)
+        pool, newest, shed = self._pool, None, 0
+        room = _BYTES_PER_DECODER * (len(pool) if pool else 1)
         try:
             for timed in packets:
                 self._pace(timed)
@@ -183,16 +183,16 @@ class Demuxer:
                 is_video = timed.role == "video"
                 if urgent and timed.role != "splice" and (shed or self._is_behind(1)):
                     resumes = not self._is_behind(0.5) and (
-                        not lanes or (is_video and timed.packet.is_keyframe)
+                        not pool or (is_video and timed.packet.is_keyframe)
                     )
                     if not resumes:
                         shed += is_video or not shed
                         continue
                     self.backlog.put(Shed(shed))
                     shed = 0
-                if lanes and is_video:
+                if pool and is_video:
                     newest = timed
-                    self._batch += lanes.add(timed)
+                    self._batch += pool.add(timed)
                 else:
                     self._batch.append(timed)
                 self._batch_size += timed.packet.size + _PACKET_OVERHEAD
@@ -201,8 +201,8 @@ class Demuxer:
                 if not urgent and self.backlog.size > room:
                     self.backlog.wait_below(room)
         finally:
-            if lanes and newest:
-                self._batch += lanes.finish(newest)
+            if pool and newest:
+                self._batch += pool.finish(newest)
             self._send()
             if shed:
                 self.backlog.put(Shed(shed))
@@ -211,7 +211,7 @@ class Demuxer:
         backlog = self.backlog
         return backlog.size > share * _OVERLOAD_BYTES or backlog.age > share * _OVERLOAD_SECONDS
 
-    def _pace(self, timed: Timed) -> None:
+    def _pace(self, timed: TimedPacket) -> None:
         if self._settings.realtime:
             if self._epoch is None:
                 self._epoch = time.monotonic() - timed.clock / SECOND
@@ -219,6 +219,6 @@ class Demuxer:
 
     def _send(self) -> None:
         if self._batch:
-            decoding = self._lanes.submit() if self._lanes else []
+            decoding = self._pool.submit() if self._pool else []
             self.backlog.put(Batch(self._batch, decoding), self._batch_size)
             self._batch, self._batch_size = [], 0

@@ -1,4 +1,4 @@
-"""A container's packets, each with its role and its place on the timeline."""
+"""A container's packets, each with its role and its place on the clock."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from av.stream import Stream
 from msgspec import Struct
 
 from streamsal.errors import StreamsalError
-from streamsal.ingest.strays import mend_strays
-from streamsal.ingest.timeline import SECOND, Timeline
+from streamsal.ingest.clock import SECOND, MediaClock
+from streamsal.ingest.outliers import repair_timestamp_outliers
 from streamsal.ingest.tracks import Tracks
 
 Role = Literal["video", "audio", "subtitles", "splice"]
@@ -18,11 +18,11 @@ Role = Literal["video", "audio", "subtitles", "splice"]
 _STATE_THEIR_LENGTH = ("mov", "matroska", "avi", "flv", "mxf")
 
 
-class Timed(Struct):
+class TimedPacket(Struct):
     role: Role
     packet: Any
     time: int  # When it is presented; for a splice message, when its timestamps count from.
-    clock: int  # The timeline's present when it was read.
+    clock: int  # The clock's present when it was read.
     gap: float | None = None  # Seconds by which the timestamps leapt just before it.
     frames: Any = ()  # What a decoder made of it, once that is done.
     arrived: float = 0.0  # Wall-clock time.
@@ -48,10 +48,10 @@ class Repeats:
 def timed_packets(
     container: InputContainer,
     tracks: Tracks,
-    timeline: Timeline,
+    clock: MediaClock,
     subtitles: Stream | None = None,
     repeats: Repeats | None = None,
-) -> Iterator[Timed]:
+) -> Iterator[TimedPacket]:
     """Packets of the chosen tracks. After the last, a file that was cut short raises an error."""
     roles: dict[int, Role] = {stream.index: "splice" for stream in tracks.splices}
     chosen: dict[Role, Any] = {"video": tracks.video, "audio": tracks.audio, "subtitles": subtitles}
@@ -61,8 +61,10 @@ def timed_packets(
     ends: dict[int, int] = {}
     first = None
     packets = repeats.skip(container.demux()) if repeats else container.demux()
-    if timeline.may_jump:
-        packets = mend_strays(packets, {s.index for s in (tracks.video, tracks.audio) if s})
+    if clock.may_jump:
+        packets = repair_timestamp_outliers(
+            packets, {s.index for s in (tracks.video, tracks.audio) if s}
+        )
     for packet in packets:
         if not packet.size:
             continue
@@ -71,17 +73,17 @@ def timed_packets(
         newest[index], ends[index] = packet, max(end, ends.get(index, end))
         role = roles.get(index)
         if role in ("video", "audio"):
-            time = timeline.place(packet, leads=role == leader)
-            first = timeline.now if first is None else first
-            yield Timed(role, packet, time, timeline.now, timeline.take_gap())
+            time = clock.place(packet, leads=role == leader)
+            first = clock.now if first is None else first
+            yield TimedPacket(role, packet, time, clock.now, clock.take_gap())
         elif role == "subtitles" and packet.pts is not None:
-            yield Timed(role, packet, timeline.locate(packet.pts * packet.time_base), timeline.now)
+            yield TimedPacket(role, packet, clock.locate(packet.pts * packet.time_base), clock.now)
         elif role == "splice":
-            yield Timed(role, packet, timeline.locate(0), timeline.now)
+            yield TimedPacket(role, packet, clock.locate(0), clock.now)
     kind, stated = container.format.name, (container.duration or 0) / 1e6
     if stated and kind == "hls" and first is not None:
         # Its timestamps may start afresh, and its segments' lengths may be rounded up.
-        _check_length((timeline.now - first) / SECOND, stated, slack=2 + stated / 10)
+        _check_length((clock.now - first) / SECOND, stated, slack=2 + stated / 10)
     elif stated and kind.startswith(_STATE_THEIR_LENGTH):
         reached = max((end * newest[i].time_base for i, end in ends.items()), default=0)
         if kind != "avi":  # One that was written to a pipe states nonsense.

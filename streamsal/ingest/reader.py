@@ -1,4 +1,4 @@
-"""The way into ingest: a source in, parcels out."""
+"""The way into ingest: a source in, messages out."""
 
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
@@ -10,15 +10,15 @@ from streamsal.ingest.captions.reader import CaptionReader
 from streamsal.ingest.connection import describe
 from streamsal.ingest.decoding.video import Wants
 from streamsal.ingest.demuxer import Demuxer, Ended
-from streamsal.ingest.parcel import Parcel
+from streamsal.ingest.message import StageMessage
 from streamsal.ingest.source import default_name, scheme
 from streamsal.outputs.video.settings import channel_folder
 from streamsal.settings import Settings
 from streamsal.stream.block import Block
 
 
-def read_parcels(source: str, settings: Settings, stop: Event) -> Generator[Parcel]:
-    """Parcels until the source ends or fails, or `stop` is set; the last one says which.
+def read_messages(source: str, settings: Settings, stop: Event) -> Generator[StageMessage]:
+    """Messages until the source ends or fails, or `stop` is set; the last one says which.
 
     A source that fails before its first frame raises `StreamsalError` instead.
     """
@@ -45,23 +45,25 @@ def read_parcels(source: str, settings: Settings, stop: Event) -> Generator[Parc
 def read_blocks(source: str, settings: Settings) -> Iterator[Block]:
     """The decoded source as it would reach the analysis, one tick at a time."""
     held: list[Block] = []
-    with closing(read_parcels(source, settings, Event())) as parcels:
-        for parcel in parcels:
-            held.append(parcel.block)
-            if parcel.tick:
+    with closing(read_messages(source, settings, Event())) as messages:
+        for message in messages:
+            held.append(message.block)
+            if message.tick:
                 yield Block.join(held)
                 held = []
-            if parcel.error:
-                raise StreamsalError(parcel.error)
+            if message.error:
+                raise StreamsalError(message.error)
 
 
-def _assemble(source: str, demuxer: Demuxer, assembler: Assembler, stop: Event) -> Iterator[Parcel]:
+def _assemble(
+    source: str, demuxer: Demuxer, assembler: Assembler, stop: Event
+) -> Iterator[StageMessage]:
     while not isinstance(message := demuxer.backlog.get(), Ended | None):
         with demuxer.reading:
             if not stop.is_set():
                 yield from assembler.take(message)
-        if not demuxer.backlog.size and (parcel := assembler.early()):
-            yield parcel
+        if not demuxer.backlog.size and (early := assembler.early()):
+            yield early
     error = message.error if message else None
     if error is not None and not isinstance(error, StreamsalError):
         raise error

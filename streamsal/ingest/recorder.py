@@ -19,9 +19,9 @@ from streamsal.ingest.recording import (
     Header,
     Recording,
     TrackFormat,
+    clone_stream,
     copy_packet,
     display_matrix,
-    twin,
 )
 
 log = logging.getLogger(__name__)
@@ -163,7 +163,7 @@ def _probe_matrix(packet: Any) -> bytes | None:
     if not packet.stream.container.format.name.startswith(("mov", "matroska")):
         return None
     with suppress(av.FFmpegError):
-        decoder = twin(packet.stream).codec_context
+        decoder = clone_stream(packet.stream).codec_context
         for frame in [*decoder.decode(copy_packet(packet, key=True)), *decoder.decode(None)]:
             return display_matrix(frame)
     return None

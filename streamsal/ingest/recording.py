@@ -125,7 +125,7 @@ def read_chunk(path: Path) -> Iterator[tuple[Header, int, float, bool, bytes]]:
         return  # A power cut leaves zeros at the end of a file.
 
 
-def twin(stream: Any) -> Any:
+def clone_stream(stream: Any) -> Any:
     """A stream with the same parameters and a decoder of its own, which outlives the container."""
     return av.open(io.BytesIO(), "w", "null").add_stream_from_template(stream, opaque=True)
 

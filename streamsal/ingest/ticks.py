@@ -1,4 +1,4 @@
-"""Cutting pictures, sound, captions and news into parcels, on one clock."""
+"""Cutting pictures, sound, captions and news into messages, on one clock."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -8,14 +8,14 @@ import numpy as np
 
 from streamsal.events import AnyEvent
 from streamsal.ingest.captions.reader import CaptionReader
-from streamsal.ingest.parcel import Marks, Parcel
+from streamsal.ingest.message import FrameIndex, StageMessage
 from streamsal.ingest.sound import SoundBuffer
 from streamsal.stream.block import SOUND_LAG, TICK, Block, Pictures, Still
 
 MOST_SKEW = 10.0  # Seconds by which one track may trail the other in the multiplex.
 
 
-class Mark(NamedTuple):
+class FrameStamp(NamedTuple):
     time: float
     pts: int
     wall: float
@@ -27,7 +27,7 @@ class TickCutter:
 
     def __init__(self, captions: CaptionReader | None) -> None:
         self.sound = SoundBuffer()
-        self.marks: list[Mark] = []
+        self.marks: list[FrameStamp] = []
         self.stills: list[Still] = []
         self.events: list[AnyEvent] = []
         # For how many seconds of the other track a missing one is awaited.
@@ -49,13 +49,13 @@ class TickCutter:
         """A track that trails the other has not stopped: wait that much longer for it."""
         self._lags[role] = (self.heard if role == "video" else self.seen) - time
 
-    def ticks(self) -> Iterator[Parcel]:
+    def ticks(self) -> Iterator[StageMessage]:
         """Every tick that is complete."""
         while self._has_pictures(end := self.closed + TICK) and self._has_sound(end):
             self.closed = end
-            yield self._parcel(end, end - SOUND_LAG)
+            yield self._message(end, end - SOUND_LAG)
 
-    def early(self, *, live: bool) -> Parcel | None:
+    def early(self, *, live: bool) -> StageMessage | None:
         """Pictures and news ahead of their tick, so that a cut need not wait for it.
 
         They pass an open tick only if `live`; otherwise events keep one fixed order.
@@ -65,13 +65,13 @@ class TickCutter:
         events = self._take_events(until)
         if not (marks or events):
             return None
-        return Parcel(block=Block(now=until, pictures=pictures, events=events), marks=marks)
+        return StageMessage(block=Block(now=until, pictures=pictures, events=events), marks=marks)
 
-    def rest(self, duration: float) -> Iterator[Parcel]:
+    def rest(self, duration: float) -> Iterator[StageMessage]:
         while self.closed + TICK < duration:
             self.closed += TICK
-            yield self._parcel(self.closed, self.closed - SOUND_LAG)
-        yield self._parcel(duration, duration, last=True)
+            yield self._message(self.closed, self.closed - SOUND_LAG)
+        yield self._message(duration, duration, last=True)
 
     def _wait(self, role: str) -> float:
         return max(self.patience[role], min(self._lags[role] + TICK, MOST_SKEW))
@@ -87,7 +87,7 @@ class TickCutter:
             self._sound_stopped_at = self.heard
         return self._sound_stopped_at == self.heard
 
-    def _parcel(self, end: float, sound_end: float, *, last: bool = False) -> Parcel:
+    def _message(self, end: float, sound_end: float, *, last: bool = False) -> StageMessage:
         until = float("inf") if last else end
         pictures, marks = self._take_pictures(until)
         at = bisect_right(self.stills, until, key=lambda still: still.known)
@@ -100,9 +100,9 @@ class TickCutter:
             captions=self._captions.take(end, last) if self._captions else (),
             events=self._take_events(until),
         )
-        return Parcel(block=block, tick=True, last=last, marks=marks)
+        return StageMessage(block=block, tick=True, last=last, marks=marks)
 
-    def _take_pictures(self, until: float) -> tuple[Pictures | None, Marks | None]:
+    def _take_pictures(self, until: float) -> tuple[Pictures | None, FrameIndex | None]:
         at = bisect_right(self.marks, until, key=lambda mark: mark.time)
         if not at:
             return None, None
@@ -110,7 +110,7 @@ class TickCutter:
         taken = [mark for mark in self.marks[:at] if mark.picture is not None] or self.marks[:at]
         self.marks = self.marks[at:]
         times, pts, wall, pixels = zip(*taken, strict=True)
-        marks = Marks(None, np.array(times), np.array(pts, np.int64), np.array(wall))
+        marks = FrameIndex(None, np.array(times), np.array(pts, np.int64), np.array(wall))
         if pixels[0] is None:
             return None, marks
         marks.frame, self.frames = self.frames, self.frames + len(taken)

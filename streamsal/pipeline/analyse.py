@@ -13,29 +13,29 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from msgspec.structs import replace
 
 from streamsal.events import Stream
-from streamsal.ingest.parcel import Parcel
+from streamsal.ingest.message import StageMessage
 from streamsal.pipeline import plan
 from streamsal.settings import Settings
 from streamsal.stream.block import Block
 from streamsal.stream.operator import Chain
 
-Send = Callable[[Parcel], None]
+Send = Callable[[StageMessage], None]
 
 _FILE_TICKS = 16
 _OVERLOAD_TICKS, _OVERLOAD_SECONDS = 240, 20.0  # More than a first compilation takes.
 
 
-def analyse(parcels: Iterable[Parcel], send: Send, settings: Settings) -> None:
+def analyse(messages: Iterable[StageMessage], send: Send, settings: Settings) -> None:
     stage = None
     try:
-        for parcel in parcels:
-            started = [e for e in parcel.block.select(Stream) if e.state == "started"]
+        for message in messages:
+            started = [e for e in message.block.select(Stream) if e.state == "started"]
             if started:
                 stage = _Analysis(started[0], send, settings)
             if stage:
-                stage.take(parcel)
+                stage.take(message)
             else:
-                send(parcel)  # The news that the source failed.
+                send(message)  # The news that the source failed.
     finally:
         if stage:
             stage.close()
@@ -49,26 +49,33 @@ class _Analysis:
         costly = plan.costly_operators(settings, started, delays)
         self._send = send
         self._urgent = bool(started.live or started.realtime)
-        self._costly = _CostlyLane(Chain(costly), send, self._urgent) if costly else None
+        self._costly = BackgroundAnalysis(Chain(costly), send, self._urgent) if costly else None
         self._held: list[Block] = []  # What has come ahead of its tick.
 
-    def take(self, parcel: Parcel) -> None:
-        seen = self._shots.push(parcel.block, last=parcel.last)
+    def take(self, message: StageMessage) -> None:
+        seen = self._shots.push(message.block, last=message.last)
         self._held.append(seen)
-        news = sorted(seen.events, key=lambda event: event.decided)
-        onward = replace(parcel, block=Block(), news=news)
-        if parcel.tick:
+        urgent_events = sorted(seen.events, key=lambda event: event.decided)
+        onward = replace(message, block=Block(), urgent_events=urgent_events)
+        if message.tick:
             tick, self._held = Block.join(self._held), []
-            if not parcel.last and tick.now > parcel.block.now:
-                tick, ahead = tick.split(parcel.block.now)
+            if not message.last and tick.now > message.block.now:
+                tick, ahead = tick.split(message.block.now)
                 self._held = [ahead]
-            onward.block = self._signals.push(tick, last=parcel.last)
+            onward.block = self._signals.push(tick, last=message.last)
         if self._costly is None:
             self._send(replace(onward, block=_without_media(onward.block)))
-        elif self._urgent and not parcel.last:
-            self._send(Parcel(block=Block(), news=news, marks=parcel.marks, status=parcel.status))
-            if parcel.tick:
-                self._costly.put(replace(onward, news=[], marks=None))
+        elif self._urgent and not message.last:
+            self._send(
+                StageMessage(
+                    block=Block(),
+                    urgent_events=urgent_events,
+                    marks=message.marks,
+                    status=message.status,
+                )
+            )
+            if message.tick:
+                self._costly.put(replace(onward, urgent_events=[], marks=None))
         else:
             self._costly.put(onward)
 
@@ -77,48 +84,48 @@ class _Analysis:
             self._costly.close()
 
 
-class _CostlyLane:
+class BackgroundAnalysis:
     def __init__(self, chain: Chain, send: Send, may_shed: bool) -> None:
         self._chain, self._send, self._may_shed = chain, send, may_shed
         self._thread = ThreadPoolExecutor(1, "streamsal-costly")
-        self._waiting: deque[tuple[Future, Parcel, float]] = deque()
+        self._waiting: deque[tuple[Future, StageMessage, float]] = deque()
         self._lock = threading.Lock()
 
-    def put(self, parcel: Parcel) -> None:
+    def put(self, message: StageMessage) -> None:
         waiting, now = self._waiting, time.monotonic()
         room = len(waiting) if self._may_shed else _FILE_TICKS
         while waiting and (waiting[0][0].done() or len(waiting) > room):
             waiting.popleft()[0].result()
         waited = now - waiting[0][2] if waiting else 0
         if self._may_shed and (len(waiting) > _OVERLOAD_TICKS or waited > _OVERLOAD_SECONDS):
-            self._shed(parcel)
-        if parcel.status:
-            parcel.status.queue = len(waiting)
-        waiting.append((self._thread.submit(self._process, parcel), parcel, now))
-        while parcel.last and waiting:
+            self._shed(message)
+        if message.status:
+            message.status.queue = len(waiting)
+        waiting.append((self._thread.submit(self._process, message), message, now))
+        while message.last and waiting:
             waiting.popleft()[0].result()
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
 
-    def _shed(self, newest: Parcel) -> None:
+    def _shed(self, newest: StageMessage) -> None:
         """Empty every waiting tick. Time and shots still pass, so the decisions go on."""
         frames = 0
         with self._lock:
-            for _, parcel, _ in self._waiting:
-                frames += len(parcel.block.pictures or ())
-                parcel.block = _without_media(parcel.block)
+            for _, message, _ in self._waiting:
+                frames += len(message.block.pictures or ())
+                message.block = _without_media(message.block)
         if frames:
             now, reason = newest.block.now, "saliency and scene analysis fell behind"
             event = Stream(time=now, decided=now, state="dropped", frames=frames, reason=reason)
-            self._send(Parcel(block=Block(), news=[event]))
+            self._send(StageMessage(block=Block(), urgent_events=[event]))
 
-    def _process(self, parcel: Parcel) -> None:
+    def _process(self, message: StageMessage) -> None:
         with self._lock:
-            block, parcel.block = parcel.block, Block()
-        if parcel.tick:
-            block = _without_media(self._chain.push(block, last=parcel.last))
-        self._send(replace(parcel, block=block))
+            block, message.block = message.block, Block()
+        if message.tick:
+            block = _without_media(self._chain.push(block, last=message.last))
+        self._send(replace(message, block=block))
 
 
 def _without_media(block: Block) -> Block:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.events import AnyEvent, Cue, Shot, Stream
-from streamsal.ingest.parcel import Parcel
+from streamsal.ingest.message import StageMessage
 from streamsal.pipeline import plan
 from streamsal.pipeline.stamps import Stamper
 from streamsal.settings import Settings
@@ -27,18 +27,20 @@ class Decider:
         self._shed = 0
         self._arrived = 0.0
 
-    def decide(self, parcels: Iterable[Parcel]) -> Iterator[Block]:
+    def decide(self, messages: Iterable[StageMessage]) -> Iterator[Block]:
         """Blocks whose events are stamped and in their final order."""
         now, ended = 0.0, False
         try:
-            for parcel in parcels:
-                block = self._decide(parcel)
+            for message in messages:
+                block = self._decide(message)
                 now = max(now, block.now)
-                if parcel.tick or block.events:
+                if message.tick or block.events:
                     yield block
-                if parcel.error:
+                if message.error:
                     ended = any(map(_is_the_end, block.events))
-                    raise (UsageError if parcel.exit_status == 2 else StreamsalError)(parcel.error)
+                    raise (UsageError if message.exit_status == 2 else StreamsalError)(
+                        message.error
+                    )
         except StreamsalError as error:
             if self._stamper and not ended:  # Subscribers learn of a dead stage too.
                 end = Stream(time=now, decided=now, state="ended", reason=str(error))
@@ -48,22 +50,22 @@ class Decider:
         finally:
             self.status = replace(self.status, connected=False)
 
-    def _decide(self, parcel: Parcel) -> Block:
-        for event in parcel.news:
+    def _decide(self, message: StageMessage) -> Block:
+        for event in message.urgent_events:
             if isinstance(event, Stream) and event.state == "started":
                 self._begin(event)
             elif isinstance(event, Stream) and event.state == "dropped":
                 self._shed += event.frames or 0
         if self._stamper is None:
             return Block()
-        if parcel.marks:
-            self._stamper.remember(parcel.marks)
-            self._arrived = float(parcel.marks.wall[-1])
-        block = self._chain.push(parcel.block, last=parcel.last) if parcel.tick else Block()
+        if message.marks:
+            self._stamper.remember(message.marks)
+            self._arrived = float(message.marks.wall[-1])
+        block = self._chain.push(message.block, last=message.last) if message.tick else Block()
         decided = [event for event in block.events if not isinstance(event, Shot | Cue | Stream)]
-        events = sorted([*parcel.news, *decided], key=_is_the_end)
-        if parcel.status:
-            self._note(parcel.status)
+        events = sorted([*message.urgent_events, *decided], key=_is_the_end)
+        if message.status:
+            self._note(message.status)
         return replace(block, events=[self._stamper.stamp(event) for event in events])
 
     def _begin(self, started: Stream) -> None:

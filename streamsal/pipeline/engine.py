@@ -83,7 +83,7 @@ class Engine:
             try:
                 stage()
             except StreamsalError:
-                pass  # It reaches the last stage as a parcel.
+                pass  # It reaches the last stage as a message.
             except BaseException as fault:
                 self._fault = fault
                 self.abort()

@@ -9,13 +9,13 @@ import zmq
 from streamsal.bus import sockets
 from streamsal.bus.settings import BusSettings
 from streamsal.errors import StreamsalError
-from streamsal.ingest.parcel import Parcel
+from streamsal.ingest.message import StageMessage
 from streamsal.pipeline.wire import pack, unpack
 
 _POLL_MS = 50
-_LAST_WORDS_MS = 60_000  # How long a finished stage waits for the next to take its last parcels.
-# A file fills any queue, so its own is short. A feed's must outlast a first compilation.
-_FILE_PARCELS, _FEED_PARCELS = 64, 512
+_FINAL_LINGER_MS = 60_000  # How long a finished stage waits for the next to take its last messages.
+# Files outrun analysis, so a longer queue only wastes memory. A feed's must outlast a compilation.
+_FILE_MESSAGES, _FEED_MESSAGES = 64, 512
 _WATCHED = zmq.EVENT_ACCEPTED | zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED
 
 
@@ -66,15 +66,15 @@ class Outlet(_End):
         *,
         feed: bool,
     ) -> None:
-        room = _FEED_PARCELS if feed else _FILE_PARCELS
+        room = _FEED_MESSAGES if feed else _FILE_MESSAGES
         socket = sockets.connect(
             context, zmq.PUSH, endpoint, bus, sndhwm=room, sndtimeo=_POLL_MS, immediate=1
         )
         super().__init__(socket, peer, abort, not endpoint.startswith("inproc"))
         self._lock = threading.Lock()
 
-    def send(self, parcel: Parcel) -> None:
-        frames = pack(parcel)
+    def send(self, message: StageMessage) -> None:
+        frames = pack(message)
         with self._lock:
             while True:
                 self._watch()
@@ -84,12 +84,12 @@ class Outlet(_End):
                     break
                 except zmq.Again:
                     continue
-            if parcel.last and self._monitor:
-                self._socket.linger = _LAST_WORDS_MS
+            if message.last and self._monitor:
+                self._socket.linger = _FINAL_LINGER_MS
 
 
 class Inlet(_End):
-    """Yields the parcels of the stage named `peer`, up to its last."""
+    """Yields the messages of the stage named `peer`, up to its last."""
 
     def __init__(
         self,
@@ -100,19 +100,19 @@ class Inlet(_End):
         abort: threading.Event,
     ) -> None:
         socket = sockets.bind(
-            context, zmq.PULL, endpoint, bus, rcvhwm=_FILE_PARCELS, rcvtimeo=_POLL_MS
+            context, zmq.PULL, endpoint, bus, rcvhwm=_FILE_MESSAGES, rcvtimeo=_POLL_MS
         )
         super().__init__(socket, peer, abort, not endpoint.startswith("inproc"))
 
-    def __iter__(self) -> Iterator[Parcel]:
+    def __iter__(self) -> Iterator[StageMessage]:
         while not self._abort.is_set():
             self._watch()
             try:
-                parcel = unpack(self._socket.recv_multipart())
+                message = unpack(self._socket.recv_multipart())
             except zmq.Again:
                 self._check()
                 continue
-            yield parcel
-            if parcel.last:
+            yield message
+            if message.last:
                 return
         raise Abandoned

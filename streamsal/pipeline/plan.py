@@ -57,10 +57,10 @@ def costly_operators(settings: Settings, started: Stream, delays: Delays) -> lis
         operators += load_operators(settings.plugins, "text")
         cues: list[Operator] = [TextSaliency(settings.text, timed)]
         if "saliency" in needed:
-            from streamsal.saliency.audio import AudioCues
-            from streamsal.saliency.visual import VisualCues
+            from streamsal.saliency.audio import AudioSaliency
+            from streamsal.saliency.visual import VisualSaliency
 
-            cues += [AudioCues(), VisualCues(), *load_operators(settings.plugins, "cue")]
+            cues += [AudioSaliency(), VisualSaliency(), *load_operators(settings.plugins, "cue")]
             delays["saliency"] = max(cue.lookahead for cue in cues)
         operators += cues
     if "scenes" in needed:

@@ -8,7 +8,7 @@ from typing import Self
 import zmq
 
 from streamsal.errors import StreamsalError
-from streamsal.ingest.parcel import Parcel
+from streamsal.ingest.message import StageMessage
 from streamsal.ingest.source import encodable, scheme
 from streamsal.pipeline.link import Abandoned, Inlet, Outlet
 from streamsal.settings import Settings
@@ -34,15 +34,15 @@ class Stages:
         return Inlet(self._context, self._endpoint(stage), peer, self._settings.bus, self.abort)
 
     def ingest(self, source: str) -> None:
-        from streamsal.ingest.reader import read_parcels
+        from streamsal.ingest.reader import read_messages
 
         def work(outlet: Outlet) -> None:
-            parcel = None
-            with closing(read_parcels(source, self._settings, self.stop)) as parcels:
-                for parcel in parcels:
-                    outlet.send(parcel)
-            if parcel is None:  # Stopped before the first frame.
-                outlet.send(Parcel(block=Block(), last=True))
+            message = None
+            with closing(read_messages(source, self._settings, self.stop)) as messages:
+                for message in messages:
+                    outlet.send(message)
+            if message is None:  # Stopped before the first frame.
+                outlet.send(StageMessage(block=Block(), last=True))
 
         settings = self._settings
         feed = bool(scheme(source) or settings.realtime or settings.input.live)
@@ -62,7 +62,7 @@ class Stages:
             try:
                 work(outlet)
             except StreamsalError as error:
-                failure = Parcel(block=Block(), last=True, error=encodable(str(error)))
+                failure = StageMessage(block=Block(), last=True, error=encodable(str(error)))
                 failure.exit_status = error.exit_status
                 with suppress(StreamsalError):
                     outlet.send(failure)

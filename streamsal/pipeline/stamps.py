@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from streamsal import scte35
 from streamsal.events import AnyEvent, Break, Cue, Stream
-from streamsal.ingest.parcel import Marks
+from streamsal.ingest.message import FrameIndex
 from streamsal.timecode import to_timecode
 
 
@@ -20,10 +20,10 @@ class Stamper:
         self._name, self._started, self._memory = name, started, memory
         self._rate = Fraction(started.frame_rate) if started.frame_rate else None
         self._time_base = Fraction(started.time_base or 1)
-        self._marks: deque[Marks] = deque()
+        self._marks: deque[FrameIndex] = deque()
         self._stream_time = 0.0
 
-    def remember(self, marks: Marks) -> None:
+    def remember(self, marks: FrameIndex) -> None:
         self._marks.append(marks)
         while self._marks[0].times[-1] < marks.times[0] - self._memory:
             self._marks.popleft()
@@ -70,5 +70,5 @@ class Stamper:
             event.wall = round(float(marks.wall[index]) + after, 3)
 
 
-def _first_time(marks: Marks) -> float:
+def _first_time(marks: FrameIndex) -> float:
     return marks.times[0]

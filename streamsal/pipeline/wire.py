@@ -1,4 +1,4 @@
-"""Parcels as ZeroMQ messages: one MessagePack frame, then each array as a raw frame."""
+"""Messages as ZeroMQ messages: one MessagePack frame, then each array as a raw frame."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,14 +7,14 @@ import msgspec
 import numpy as np
 
 from streamsal.errors import StreamsalError
-from streamsal.ingest.parcel import Parcel
+from streamsal.ingest.message import StageMessage
 
 VERSION = b"streamsal-stage-1"
 
 _DTYPES = {np.dtype(name).str for name in ("u1", "i2", "i4", "i8", "f4", "f8", "?")}
 
 
-def pack(parcel: Parcel) -> list[Any]:
+def pack(message: StageMessage) -> list[Any]:
     arrays: list[np.ndarray] = []
 
     def refer(value: Any) -> Any:
@@ -23,10 +23,10 @@ def pack(parcel: Parcel) -> list[Any]:
         arrays.append(np.ascontiguousarray(value).reshape(-1))
         return len(arrays) - 1, value.dtype.str, value.shape
 
-    return [VERSION, msgspec.msgpack.encode(parcel, enc_hook=refer), *arrays]
+    return [VERSION, msgspec.msgpack.encode(message, enc_hook=refer), *arrays]
 
 
-def unpack(frames: Sequence[Any]) -> Parcel:
+def unpack(frames: Sequence[Any]) -> StageMessage:
     def resolve(_: type, reference: Any) -> np.ndarray:
         index, dtype, shape = reference
         if dtype not in _DTYPES:
@@ -38,6 +38,6 @@ def unpack(frames: Sequence[Any]) -> Parcel:
     try:
         if bytes(frames[0]) != VERSION:
             raise ValueError("another version or protocol")
-        return msgspec.msgpack.decode(frames[1], type=Parcel, dec_hook=resolve)
+        return msgspec.msgpack.decode(frames[1], type=StageMessage, dec_hook=resolve)
     except (ValueError, TypeError, IndexError, RecursionError, msgspec.MsgspecError) as error:
         raise StreamsalError(f"a stage sent a message that cannot be read: {error}") from None

@@ -23,7 +23,7 @@ _LOWEST = 2 * math.pi * 50 / SAMPLE_RATE  # Energy separation divides by the fre
 _SILENT = 1e-12
 
 
-class AudioCues(Ticked):
+class AudioSaliency(Ticked):
     """Adds the curve "audio": Teager energy, amplitude (1 is full scale) and frequency in Hz.
 
     Each is the mean over the frames that are centred in the step. Silence gives three zeros.

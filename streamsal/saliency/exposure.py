@@ -18,7 +18,7 @@ _CUT_FACTOR, _CUT_LEVELS = 2.5, 2.0
 _CHANGE_HALF_LIFE = 0.3
 
 
-class Shutter:
+class FrameAverager:
     """Averages what is on screen during each 80 ms, as a camera filming the screen would.
 
     A repeated picture is then the same as one shown for longer, and every frame rate gives the

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamsal.saliency.curves import LOOK
-from streamsal.saliency.exposure import ABSENT, HEIGHT, RATE, STEPS, WIDTH, Shutter, shrink
+from streamsal.saliency.exposure import ABSENT, HEIGHT, RATE, STEPS, WIDTH, FrameAverager, shrink
 from streamsal.saliency.volume import VOXELS, describe, minimise
 from streamsal.stream.block import Block, Track
 from streamsal.stream.operator import Ticked
@@ -13,7 +13,7 @@ from streamsal.stream.operator import Ticked
 _REACH = 3  # Exposures each way: the filters read two, and the descent one plane more.
 
 
-class VisualCues(Ticked):
+class VisualSaliency(Ticked):
     """Adds the curve "visual": the means of saliency times intensity, colour and motion (25).
 
     No filter reaches across a cut, so a cut is not motion. It also adds the curve `LOOK`.
@@ -23,7 +23,7 @@ class VisualCues(Ticked):
 
     def __init__(self) -> None:
         super().__init__()
-        self._shutter = Shutter()
+        self._averager = FrameAverager()
         self._exposures = np.empty((0, 3, HEIGHT, WIDTH), np.float32)
         self._shots: list[int] = []
         self._planes: list[np.ndarray] = []  # What `describe` made of the first exposures.
@@ -38,7 +38,7 @@ class VisualCues(Ticked):
         return self._measure(len(self._shots))
 
     def _expose(self, block: Block, now: float) -> None:
-        exposures, shots = self._shutter.push(block.pictures, now)
+        exposures, shots = self._averager.push(block.pictures, now)
         self._exposures = np.concatenate([self._exposures, exposures])
         self._shots += shots
 
@@ -59,7 +59,7 @@ class VisualCues(Ticked):
             absent = np.equal(shots[start:stop], ABSENT)
             cues[absent] = looks[absent] = np.nan
 
-        step = (self._shutter.stop - len(shots) + start) * STEPS
+        step = (self._averager.stop - len(shots) + start) * STEPS
         past = max(stop - _REACH, 0)
         self._exposures, self._done = self._exposures[past:], stop - past
         del shots[:past], planes[:past]

@@ -55,7 +55,7 @@ class Bar:
         return passed
 
 
-class AffinityJudge:
+class AffinityClassifier:
     """Weighs any named features. A shot with none, such as a black silence, opens no scene."""
 
     behind = 100

@@ -17,15 +17,15 @@ class MfccFrames:
     """Takes an MFCC frame every 20 ms, straight across the ends of blocks."""
 
     def __init__(self) -> None:
-        self._rest = Track(0, np.zeros(0, np.float32), SAMPLE_RATE)
+        self.release_worker = Track(0, np.zeros(0, np.float32), SAMPLE_RATE)
 
     def __call__(self, block: Block) -> list[Sample]:
         if not (sound := block.sound):
             return []
-        if sound.start == self._rest.stop:
-            sound = Track.join([self._rest, sound])
+        if sound.start == self.release_worker.stop:
+            sound = Track.join([self.release_worker, sound])
         used = max((len(sound) - descriptors.FRAME) // descriptors.HOP + 1, 0) * descriptors.HOP
-        self._rest = Track(sound.start + used, sound.values[used:].copy(), SAMPLE_RATE)
+        self.release_worker = Track(sound.start + used, sound.values[used:].copy(), SAMPLE_RATE)
         starts, rows = descriptors.mfcc(sound.values)
         return list(map(Sample, ((sound.start + starts) / SAMPLE_RATE).tolist(), rows))
 

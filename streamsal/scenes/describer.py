@@ -68,7 +68,7 @@ class MeanEmbedding:
         return {shot: np.array(vectors, np.float32).mean(axis=0)} if vectors else {}
 
 
-class Reel:
+class ShotSamples:
     """The samples of the running shot: all recent ones, and an evenly thinned set of the rest."""
 
     def __init__(self, capacity: int) -> None:
@@ -112,7 +112,7 @@ class ShotDescriber(Ticked):
     def __init__(self, aspects: Mapping[str, Aspect]) -> None:
         super().__init__()
         self._aspects = aspects
-        self._reels = {name: Reel(aspect.capacity) for name, aspect in aspects.items()}
+        self._samples = {name: ShotSamples(aspect.capacity) for name, aspect in aspects.items()}
         self._shot = 0
         self.starts = {0: 0.0}  # Of the recent shots, by index.
         self._report_age = FIRST_REPORT
@@ -130,13 +130,13 @@ class ShotDescriber(Ticked):
     def take(self, block: Block) -> list[Features]:
         """Sample a tick, and report the shots that it closes."""
         for name, aspect in self._aspects.items():
-            self._reels[name].extend(aspect.take(block), block.now)
+            self._samples[name].extend(aspect.take(block), block.now)
         features = []
         for event in block.select(Shot):
             self.starts[self._shot + 1] = event.time
             features += self._report(block.now, event.start)
-            for reel in self._reels.values():
-                reel.restart(event.end)
+            for kept in self._samples.values():
+                kept.restart(event.end)
             self._shot += 1
             self.starts.pop(self._shot - REVISABLE_SHOTS, None)
             self._report_age = FIRST_REPORT
@@ -148,9 +148,9 @@ class ShotDescriber(Ticked):
     def _report(self, now: float, end: float) -> list[Features]:
         shots: dict[int, dict[str, np.ndarray]] = {}
         for name, aspect in self._aspects.items():
-            reel = self._reels[name]
-            if samples := reel.before(end):
-                for shot, vector in aspect.describe(self._shot, samples, reel.stride).items():
+            kept = self._samples[name]
+            if samples := kept.before(end):
+                for shot, vector in aspect.describe(self._shot, samples, kept.stride).items():
                     shots.setdefault(shot, {})[name] = vector
         return [self.record(now, shot, shots[shot]) for shot in sorted(shots)]
 

@@ -77,7 +77,7 @@ def bridges(clusters: Sequence[Sequence[int]]) -> np.ndarray:
     return np.append(False, reach[:-1] < np.arange(1, len(clusters)))
 
 
-class GraphJudge:
+class GraphClassifier:
     """The paper's algorithm, run on the shots that are known when a decision falls due."""
 
     def __init__(self, settings: SceneSettings) -> None:

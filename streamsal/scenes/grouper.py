@@ -9,9 +9,9 @@ from operator import itemgetter
 import numpy as np
 
 from streamsal.events import Scene, Shot, Signal
-from streamsal.scenes.affinity import AffinityJudge
-from streamsal.scenes.graph import GraphJudge
-from streamsal.scenes.history import Judge, SeenShot
+from streamsal.scenes.affinity import AffinityClassifier
+from streamsal.scenes.graph import GraphClassifier
+from streamsal.scenes.history import BoundaryClassifier, SeenShot
 from streamsal.scenes.settings import SceneSettings
 from streamsal.stream.block import TICK, Block, Features
 
@@ -26,8 +26,8 @@ log = logging.getLogger(__name__)
 def make_grouper(settings: SceneSettings, *, ticked: bool = True) -> "Grouper":
     """The grouper that `settings` name. See `Grouper` for `ticked`."""
     by_graph = settings.method == "stg"
-    judge = GraphJudge(settings) if by_graph else AffinityJudge(settings.granularity)
-    return Grouper(judge, settings.deadline, settings.features, ticked=ticked)
+    classifier = GraphClassifier(settings) if by_graph else AffinityClassifier(settings.granularity)
+    return Grouper(classifier, settings.deadline, settings.features, ticked=ticked)
 
 
 def latest(time: float, delay: float) -> float:
@@ -37,17 +37,22 @@ def latest(time: float, delay: float) -> float:
 
 
 class Grouper:
-    """Keeps recent shots, and asks a judge about each boundary as late as its deadline allows.
+    """Keeps recent shots, and asks a classifier about each boundary as late as its deadline allows.
 
     A pipeline delivers input once a tick, so there a decision falls on the last tick before the
     deadline. Without `ticked` it falls on the deadline itself.
     """
 
     def __init__(
-        self, judge: Judge, deadline: float, names: Collection[str] = (), *, ticked: bool = True
+        self,
+        classifier: BoundaryClassifier,
+        deadline: float,
+        names: Collection[str] = (),
+        *,
+        ticked: bool = True,
     ) -> None:
         self.lookahead = deadline
-        self._judge = judge
+        self._classifier = classifier
         self._names = names
         self._unseen = set(names)
         self._ticked = ticked
@@ -66,7 +71,7 @@ class Grouper:
             scenes += self._decide_until(math.nextafter(known, 0))
             if isinstance(item, Shot):
                 self._add_shot(item)
-                if len(self._dues) > self._judge.ahead + 1:
+                if len(self._dues) > self._classifier.ahead + 1:
                     scenes += self._decide(1, min(known, self._dues[0]))
             elif isinstance(item, Signal):
                 self._add_signal(item)
@@ -104,7 +109,7 @@ class Grouper:
             self._unseen.discard(name)
             wanted = name in self._names or not self._names
             if wanted and vector.size and np.isfinite(vector).all():
-                prepared = self._judge.prepare(vector.ravel())
+                prepared = self._classifier.prepare(vector.ravel())
                 if prepared is not None:
                     self._shots[position].vectors[name] = prepared
         if self._unseen and features.shot >= _PATIENCE:
@@ -118,11 +123,11 @@ class Grouper:
         return scenes
 
     def _decide(self, count: int, now: float) -> list[Scene]:
-        """Judge the `count` oldest shots that wait."""
+        """BoundaryClassifier the `count` oldest shots that wait."""
         if not count:
             return []
         first = len(self._shots) - len(self._dues)
-        verdicts = self._judge.judge(self._shots, range(first, first + count))
+        verdicts = self._classifier.judge(self._shots, range(first, first + count))
         scenes = [
             Scene(time=shot.start, decided=now, shot=shot.index, confidence=round(confidence, 3))
             for shot, confidence in zip(self._shots[first:], verdicts, strict=False)
@@ -131,5 +136,5 @@ class Grouper:
         ]
         for _ in range(count):
             self._dues.popleft()
-        del self._shots[: max(first + count - self._judge.behind, 0)]
+        del self._shots[: max(first + count - self._classifier.behind, 0)]
         return scenes

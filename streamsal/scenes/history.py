@@ -16,7 +16,7 @@ class SeenShot(Struct):
     vectors: dict[str, np.ndarray] = {}
 
 
-class Judge(Protocol):
+class BoundaryClassifier(Protocol):
     """Says whether a shot opens a scene. It is asked about each shot once, in order."""
 
     @property

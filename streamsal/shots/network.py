@@ -82,7 +82,7 @@ def _forward(
             _dense(hidden[layer], hidden_bias[layer], taps, state)
             for c in range(width):
                 state[c] = taps[c] + max(state[c], 0)
-        odds = out[i]
-        _dense(last, last_bias, state, odds)
-        for c in range(len(odds)):
-            odds[c] = 1 / (1 + math.exp(-odds[c]))
+        probabilities = out[i]
+        _dense(last, last_bias, state, probabilities)
+        for c in range(len(probabilities)):
+            probabilities[c] = 1 / (1 + math.exp(-probabilities[c]))

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from streamsal.shots.judge import SETTLED
 from streamsal.shots.observer import Observation
 from streamsal.shots.steps import STEP
+from streamsal.shots.transitions import SETTLED
 
 
 class FrameScores:
-    """A witness for `ShotDetector`. It keeps a few numbers per frame, so it is for files."""
+    """A callback for `ShotDetector`. It keeps a few numbers per frame, so it is for files."""
 
     def __init__(self) -> None:
         self.times: list[float] = []
@@ -19,10 +19,10 @@ class FrameScores:
         self._steps: list[float] = []
         self._ramps: list[float] = []
 
-    def __call__(self, seen: Observation, odds: list[float], beliefs: np.ndarray) -> None:
+    def __call__(self, seen: Observation, probabilities: list[float], beliefs: np.ndarray) -> None:
         self.times += seen.times
         self._changes += seen.changes
-        self._cuts.update(zip((cut.time for cut in seen.candidates), odds, strict=True))
+        self._cuts.update(zip((cut.time for cut in seen.candidates), probabilities, strict=True))
         self._steps += seen.steps
         for belief in beliefs[:, : round(SETTLED / STEP)].tolist():
             # Each step revises those before it, for as long as a verdict would wait.

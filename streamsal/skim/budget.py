@@ -30,7 +30,7 @@ class Budget:
     def threshold(self, now: float, cost: float, *, eager: bool, last: bool = False) -> float:
         """What an offer of `cost` seconds must reach. `last` says that the stream is over.
 
-        An `eager` offer may rank lower. In debt ever less is good enough, with savings ever more.
+        An `eager` offer may rank lower. The threshold rises when the skim is over budget.
         """
         slack = max(cost / 2, 0.012 * now, min(0.03 * now, 4)) if last else self.slack(now)
         credit = self.credit(now)

@@ -8,10 +8,10 @@ import numpy as np
 from streamsal.events import Skim
 from streamsal.skim import paper
 from streamsal.skim.budget import Budget
+from streamsal.skim.context import LONGEST_SEGMENT, REACH, SkimContext, Zone
 from streamsal.skim.pieces import LONGEST, SHORTEST, SURROUNDINGS, Offers, Piece, next_piece
 from streamsal.skim.settings import SkimSettings
 from streamsal.skim.spans import INSTANT
-from streamsal.skim.timeline import LONGEST_SEGMENT, REACH, Timeline, Zone
 from streamsal.stream.block import STEP_RATE, TICK, Block
 from streamsal.stream.operator import Ticked
 
@@ -32,28 +32,28 @@ class LiveSkim(Ticked):
         super().__init__()
         self.lookahead = max(DEADLINE, wait + LONGEST + REACH + TICK)
         kept = LONGEST_SEGMENT + SURROUNDINGS + settings.lead_in + 2 * self.lookahead
-        self._timeline = Timeline(settings, kept, wait - 2 * TICK)
+        self._context = SkimContext(settings, kept, wait - 2 * TICK)
         kind = _ByThreshold if settings.preset == "paper" else _ByPieces
-        self._selection = kind(self._timeline, ratio, self.lookahead)
+        self._selection = kind(self._context, ratio, self.lookahead)
 
     def tick(self, block: Block) -> Block:
-        self._timeline.add(block)
+        self._context.add(block)
         return Block(events=self._selection.advance(last=False))
 
     def finish(self, block: Block) -> Block:
-        self._timeline.add(block)
+        self._context.add(block)
         return Block(events=self._selection.advance(last=True))
 
 
 class _ByPieces:
     """Takes or leaves one piece after another; those taken in a row make a segment."""
 
-    def __init__(self, timeline: Timeline, ratio: float, deadline: float) -> None:
-        self._timeline, self._ratio = timeline, ratio
+    def __init__(self, context: SkimContext, ratio: float, deadline: float) -> None:
+        self._context, self._ratio = context, ratio
         # Leaving a piece ends the segment before it, whose edge may then move back.
         self._delay = deadline - REACH - TICK
         self._budget = Budget(
-            ratio, round(2 * _MEMORY / (SHORTEST + LONGEST)), timeline.settings.lead_in
+            ratio, round(2 * _MEMORY / (SHORTEST + LONGEST)), context.settings.lead_in
         )
         self._budget.offers.push(np.array(_TYPICAL_WORTH))
         self._taken: deque[Piece] = deque(maxlen=_REMEMBERED_PIECES)
@@ -62,10 +62,10 @@ class _ByPieces:
         self._closed = 0.0  # Where the segment before it ended.
 
     def advance(self, *, last: bool) -> list[Skim]:
-        timeline = self._timeline
+        context = self._context
         pieces, start = [], self._next
-        while start < timeline.now - (INSTANT if last else self._delay):
-            pieces.append(next_piece(timeline, start))
+        while start < context.now - (INSTANT if last else self._delay):
+            pieces.append(next_piece(context, start))
             start = pieces[-1].end
         # Where several are due, as at the end, the best has the first claim on the budget.
         ranked = sorted(pieces, key=lambda piece: (piece.zone is not Zone.PINNED, -piece.value))
@@ -85,11 +85,11 @@ class _ByPieces:
             worth = offers.worth().astype(np.float32)
             self._budget.offers.push(worth)
             # What stands out is taken even with no more of a lead-in than can be afforded.
-            lead_in = 0 if piece.stands_out else self._timeline.settings.lead_in
+            lead_in = 0 if piece.stands_out else self._context.settings.lead_in
             opening = max(piece.onset - lead_in, self._closed)
             cost = piece.end - opening if self._open is None else piece.length
             threshold = self._budget.threshold(
-                self._timeline.now, cost, eager=piece.stands_out, last=last
+                self._context.now, cost, eager=piece.stands_out, last=last
             )
             if worth[0] < threshold and (self._taken or not last):  # A skim is never empty.
                 return False
@@ -100,13 +100,13 @@ class _ByPieces:
     def _extend(self, piece: Piece) -> list[Skim]:
         events = []
         if self._open is None:
-            now = self._timeline.now
+            now = self._context.now
             affordable = max(self._budget.credit(now) + self._budget.slack(now), REACH)
             earliest = max(piece.onset - affordable, self._closed)
-            self._open = self._timeline.opening(piece.onset, piece.end, earliest)
+            self._open = self._context.opening(piece.onset, piece.end, earliest)
             self._budget.spent += piece.start - self._open
         elif piece.end + REACH - self._open > LONGEST_SEGMENT:
-            events = self._timeline.segments(self._open, piece.start)
+            events = self._context.segments(self._open, piece.start)
             self._open = piece.start
         return events
 
@@ -114,17 +114,17 @@ class _ByPieces:
         if self._open is None:
             return []
         start, self._open = self._open, None
-        self._closed = self._timeline.closing(start, self._next)
+        self._closed = self._context.closing(start, self._next)
         self._budget.spent += self._closed - self._next
-        return self._timeline.segments(start, self._closed)
+        return self._context.segments(start, self._closed)
 
 
 class _ByThreshold:
     """The paper's selection, with a running threshold."""
 
-    def __init__(self, timeline: Timeline, ratio: float, deadline: float) -> None:
-        self._timeline = timeline
-        self._budget = Budget(ratio, _MEMORY * STEP_RATE, timeline.settings.lead_in)
+    def __init__(self, context: SkimContext, ratio: float, deadline: float) -> None:
+        self._context = context
+        self._budget = Budget(ratio, _MEMORY * STEP_RATE, context.settings.lead_in)
         # A segment is over once no run that could be joined to it can still begin.
         self._settling = (paper.WIDEST_JOINED + paper.SHORTEST + 1) / STEP_RATE
         self._delay = deadline - self._settling - TICK
@@ -134,26 +134,26 @@ class _ByThreshold:
         self._open = 0.0  # The seconds of unfinished segments, which count as spent.
 
     def advance(self, *, last: bool) -> list[Skim]:
-        timeline, budget, done = self._timeline, self._budget, self._first + len(self._above)
-        stop = math.ceil((timeline.now - (0 if last else self._delay)) * STEP_RATE)
+        context, budget, done = self._context, self._budget, self._first + len(self._above)
+        stop = math.ceil((context.now - (0 if last else self._delay)) * STEP_RATE)
         if stop <= done:
             return []
-        values = paper.smoothed(timeline, done, stop)
+        values = paper.smoothed(context, done, stop)
         budget.offers.push(values)
-        lead_in = timeline.settings.lead_in
+        lead_in = context.settings.lead_in
         cost = len(values) / STEP_RATE + (0 if self._open else lead_in)
-        threshold = budget.threshold(timeline.now, cost, eager=True)
+        threshold = budget.threshold(context.now, cost, eager=True)
         if last:
-            affordable = max(round((budget.credit(timeline.now) - lead_in) * STEP_RATE), 0)
+            affordable = max(round((budget.credit(context.now) - lead_in) * STEP_RATE), 0)
             threshold = np.append(np.inf, np.sort(values)[::-1])[min(affordable, len(values))]
         self._above = np.concatenate([self._above, values >= threshold])
 
         events, reached, unfinished = [], stop / STEP_RATE, 0.0
-        for start, end in paper.runs(timeline, self._first, self._above, lead_in):
+        for start, end in paper.runs(context, self._first, self._above, lead_in):
             start = max(start, self._closed)
             if last or end < reached - self._settling or end - start > LONGEST_SEGMENT - DEADLINE:
                 end = max(end, start)
-                events += timeline.segments(start, end)
+                events += context.segments(start, end)
                 self._closed = max(self._closed, end)
             else:
                 unfinished += max(end - start, 0)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamsal.skim.context import END, START, SkimContext, Zone
 from streamsal.skim.spans import INSTANT, Span
-from streamsal.skim.timeline import END, START, Timeline, Zone
 from streamsal.stream.block import STEP_RATE
 
 SHORTEST, LONGEST = 1.8, 3.6
@@ -47,15 +47,15 @@ class Piece(NamedTuple):
         return self.zone is Zone.FREE and self.length >= 0.75 * SHORTEST
 
 
-def next_piece(timeline: Timeline, start: float) -> Piece:
+def next_piece(context: SkimContext, start: float) -> Piece:
     """The piece from `start`. It lies in one zone, and ends where least is going on."""
-    zone, _, end = timeline.zone(start)
+    zone, _, end = context.zone(start)
     if end - start > LONGEST:
-        end = _quietest(timeline, start + SHORTEST, min(start + LONGEST, end - SHORTEST))
-    values = timeline.saliency(start, end)
+        end = _quietest(context, start + SHORTEST, min(start + LONGEST, end - SHORTEST))
+    values = context.saliency(start, end)
     best = np.sort(values)[-_MOMENT:]
-    after = min(end + SURROUNDINGS / 2, max(timeline.measured, end))
-    around = np.sort(timeline.saliency(max(start - SURROUNDINGS, 0), after))
+    after = min(end + SURROUNDINGS / 2, max(context.measured, end))
+    around = np.sort(context.saliency(max(start - SURROUNDINGS, 0), after))
     peak, usual = float(best.mean()), float(around[len(around) // 2])
     value = peak + _CONTRAST * max(peak - usual, 0)
     stands_out = peak > max(_OUTSTANDING * usual, usual + _NOTICEABLE)
@@ -63,22 +63,22 @@ def next_piece(timeline: Timeline, start: float) -> Piece:
     if stands_out and zone is Zone.FREE:
         rise = start + int((values > usual + (peak - usual) / 4).argmax()) / STEP_RATE
         onset = max(min(rise - _RUN_UP, end - SHORTEST), start)
-    scene = timeline.scene((start + end) / 2)
+    scene = context.scene((start + end) / 2)
     return Piece(
-        start, onset, end, zone, value, stands_out, timeline.looks(start, end, _LOOKS), scene
+        start, onset, end, zone, value, stands_out, context.looks(start, end, _LOOKS), scene
     )
 
 
-def _quietest(timeline: Timeline, low: float, high: float) -> float:
-    times = timeline.places(low, high)
+def _quietest(context: SkimContext, low: float, high: float) -> float:
+    times = context.places(low, high)
     margin = _SMOOTHING // 2 / STEP_RATE
-    values = timeline.saliency(low - margin, high + margin + 2 / STEP_RATE)
+    values = context.saliency(low - margin, high + margin + 2 / STEP_RATE)
     smooth = np.convolve(values, np.full(_SMOOTHING, 1 / _SMOOTHING), "valid")
-    costs = smooth[((times - low) * STEP_RATE).astype(int)] + timeline.speech_flaws(times)
+    costs = smooth[((times - low) * STEP_RATE).astype(int)] + context.speech_flaws(times)
     # Segments draw back from a cut by the overlap, so a piece may end right on it.
-    inset = timeline.settings.overlap / 2
-    costs += _MENDABLE * timeline.picture_flaws(times + inset, START)
-    costs += _MENDABLE * timeline.picture_flaws(times - inset, END)
+    inset = context.settings.overlap / 2
+    costs += _MENDABLE * context.picture_flaws(times + inset, START)
+    costs += _MENDABLE * context.picture_flaws(times - inset, END)
     return float(times[(costs + _BREVITY * (times - low)).argmin()])
 
 

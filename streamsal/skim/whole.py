@@ -12,11 +12,11 @@ from streamsal.events import Skim
 from streamsal.saliency.fusion import Fusion
 from streamsal.saliency.settings import SaliencySettings
 from streamsal.skim import paper
+from streamsal.skim.context import SkimContext, Zone
 from streamsal.skim.fitting import fit
 from streamsal.skim.pieces import Offers, next_piece
 from streamsal.skim.settings import SkimSettings
 from streamsal.skim.spans import INSTANT, Span, Spans
-from streamsal.skim.timeline import Timeline, Zone
 from streamsal.stream.block import STEP_RATE, Block, Track
 from streamsal.stream.operator import run
 
@@ -69,8 +69,8 @@ def fuse(programme: Block, settings: SaliencySettings) -> Track:
 
 def select(programme: Block, fused: Track, settings: SkimSettings, length: float) -> list[Skim]:
     """Segments that last `length` seconds in all."""
-    timeline = Timeline(settings, programme.now + 2)
-    timeline.add(Block.join([programme, Block(curves={"fused": fused})]))
+    context = SkimContext(settings, programme.now + 2)
+    context.add(Block.join([programme, Block(curves={"fused": fused})]))
     for start, _ in settings.pin:
         if start >= programme.now:
             raise UsageError(f"the pin at {start:g} s is past the end, at {programme.now:.2f} s")
@@ -85,26 +85,26 @@ def select(programme: Block, fused: Track, settings: SkimSettings, length: float
     if length > available + INSTANT:
         log.warning("only %.1f s can be had of the %.1f s asked for", available, length)
     choose = _by_threshold if settings.preset == "paper" else _by_pieces
-    spans = fit(timeline, choose(timeline, length), min(length, available))
-    return [event for span in spans for event in timeline.segments(*span)]
+    spans = fit(context, choose(context, length), min(length, available))
+    return [event for span in spans for event in context.segments(*span)]
 
 
-def _by_pieces(timeline: Timeline, length: float) -> list[Span]:
+def _by_pieces(context: SkimContext, length: float) -> list[Span]:
     """The pins, then one piece at a time, whichever adds the most to those before."""
-    pieces = [next_piece(timeline, 0.0)]
-    while pieces[-1].end < timeline.now - INSTANT:
-        pieces.append(next_piece(timeline, pieces[-1].end))
-    offers = Offers(pieces, length / timeline.now)
+    pieces = [next_piece(context, 0.0)]
+    while pieces[-1].end < context.now - INSTANT:
+        pieces.append(next_piece(context, pieces[-1].end))
+    offers = Offers(pieces, length / context.now)
     tiers = np.array([_TIERS.get(piece.zone, 10.0 * piece.is_watchable) for piece in pieces])
     taken, estimate = np.zeros(len(pieces) + 1, bool), Spans()
     while math.isfinite(tiers[best := int((tiers + offers.worth()).argmax())]):
         piece, is_pinned = pieces[best], pieces[best].zone is Zone.PINNED
-        lead_in = 0 if is_pinned else timeline.settings.lead_in
+        lead_in = 0 if is_pinned else context.settings.lead_in
         if not is_pinned and length - estimate.total < min(piece.length / 2 + lead_in, length):
             break
         offers.note([piece])
         taken[best], tiers[best] = True, -np.inf
-        estimate.add(max(piece.onset - lead_in, timeline.zone(piece.start)[1]), piece.end)
+        estimate.add(max(piece.onset - lead_in, context.zone(piece.start)[1]), piece.end)
         for index in (best, best + 1):
             if taken[index - 1] and taken[index]:
                 estimate.add(pieces[index].start, pieces[index].end)
@@ -112,20 +112,20 @@ def _by_pieces(timeline: Timeline, length: float) -> list[Span]:
     segments, previous = Spans(), -math.inf
     for first, stop in np.flatnonzero(np.diff(taken, prepend=False)).reshape(-1, 2):
         start, end = pieces[first].onset, pieces[stop - 1].end
-        opening = timeline.opening(start, end)
-        if opening - previous < _SHORTEST_GAP and timeline.zone(start)[1] <= previous:
+        opening = context.opening(start, end)
+        if opening - previous < _SHORTEST_GAP and context.zone(start)[1] <= previous:
             opening = min(opening, previous)
-        segments.add(opening, previous := timeline.closing(opening, end))
+        segments.add(opening, previous := context.closing(opening, end))
     return list(segments)
 
 
-def _by_threshold(timeline: Timeline, length: float) -> list[Span]:
+def _by_threshold(context: SkimContext, length: float) -> list[Span]:
     """The paper's selection at the threshold that gives `length` after dropping and joining."""
-    values = paper.smoothed(timeline, 0, math.ceil(timeline.now * STEP_RATE))
+    values = paper.smoothed(context, 0, math.ceil(context.now * STEP_RATE))
     thresholds = np.append(np.sort(values), np.inf)
 
     def spans(index: int) -> list[Span]:
-        return paper.runs(timeline, 0, values >= thresholds[index], timeline.settings.lead_in)
+        return paper.runs(context, 0, values >= thresholds[index], context.settings.lead_in)
 
     too_short = bisect_left(
         range(len(thresholds)), True, key=lambda i: Spans(spans(i)).total < length

@@ -21,7 +21,7 @@ _KEPT_SOUND = 8 * SAMPLE_RATE
 
 
 @dataclass
-class _Cue:
+class _PendingCaption:
     """The words still to be placed, and the time that is left for them."""
 
     start: float
@@ -43,7 +43,7 @@ class Placer:
         self._sound = Ring(_KEPT_SOUND if align else 1)
         self._repeats = Repeats()
         self._tagger = Tagger()
-        self._cues: list[_Cue] = []
+        self._cues: list[_PendingCaption] = []
         self._heard = 0.0  # The end of the last aligned word.
 
     def hear(self, sound: Track) -> None:
@@ -63,7 +63,7 @@ class Placer:
         english = self._tagger.is_english(texts, caption.language)
         weights = weigh(words) if english else [UNTAGGED] * len(words)
         end = min(max(caption.end, start + _SHORTEST_WORD), start + _LONGEST_CUE)
-        cue = _Cue(start, end, list(zip(texts, weights, strict=True)), english)
+        cue = _PendingCaption(start, end, list(zip(texts, weights, strict=True)), english)
         if last and abs(start - last.start) < _TOGETHER and len(last.words) < _MOST_WORDS:
             last.words += cue.words
             last.end, last.alignable = max(last.end, end), last.alignable and english
@@ -89,7 +89,9 @@ class Placer:
         self._cues = [cue for cue in self._cues if cue.words]
         return placed
 
-    def _align(self, cue: _Cue, following: list[_Cue], due: float) -> list[Span] | None:
+    def _align(
+        self, cue: _PendingCaption, following: list[_PendingCaption], due: float
+    ) -> list[Span] | None:
         """The spans of the cue's first words, or None if it has to be spread."""
         if not self._aligner or not cue.alignable:
             return None

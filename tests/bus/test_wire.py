@@ -89,9 +89,9 @@ def test_malformed_requests_are_refused(hub, endpoint, context, kind):
 def test_the_engine_outlives_mangled_and_huge_requests(hub, endpoint, feed, context, monkeypatch):
     monkeypatch.setattr(wire, "MAX_REQUESTS_PER_SECOND", 10**6)  # So that each is parsed.
     chance = random.Random(0)
-    mark = {"source": "news", "run": "r", "seq": 2**40}
+    cursor = {"source": "news", "run": "r", "seq": 2**40}
     monkeypatch.setattr("streamsal.bus.replay._HOLD_SECONDS", 0)
-    good = msgpack.packb({"type": "events", "after": mark, "since": 1.5, "types": ["shot"]})
+    good = msgpack.packb({"type": "events", "after": cursor, "since": 1.5, "types": ["shot"]})
     with hub(linger=0) as engine:
         sent = [engine.emit(event) for event in feed().whole(5)]
         socket = replay(context, endpoint, zmq.DEALER)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from streamsal import StreamsalError
-from streamsal.ingest.decoding import lanes
+from streamsal.ingest.decoding import pool
 from tests.support import CUTS, analysed, decoded, of, times
 
 WITH_STILLS = {"scenes": {"method": "stg"}}
@@ -56,10 +56,10 @@ def test_pictures_and_times(recode, reference, name, options):
 @pytest.mark.parametrize("skipping", [False, True])
 def test_any_number_of_decoders_gives_the_same(recode, monkeypatch, name, options, skipping):
     if skipping:
-        monkeypatch.setattr(lanes, "_WORTH_SKIPPING", 0)
+        monkeypatch.setattr(pool, "_WORTH_SKIPPING", 0)
     video, results = recode(name, options), []
     for cores in (1, 3):
-        monkeypatch.setattr(lanes, "_cores", lambda cores=cores: cores)
+        monkeypatch.setattr(pool, "_cores", lambda cores=cores: cores)
         results.append(decoded(video, **WITH_STILLS))
     one, three = results
     assert len(one.pictures) == 200
@@ -80,7 +80,7 @@ def test_any_number_of_decoders_gives_the_same(recode, monkeypatch, name, option
 def test_skipped_frames_never_move_a_cut(recode, monkeypatch, options):
     video = recode("fixed.ts", f"-an {options}", seconds=14)
     whole = analysed(video, only="shots")
-    monkeypatch.setattr(lanes, "_WORTH_SKIPPING", 0)
+    monkeypatch.setattr(pool, "_WORTH_SKIPPING", 0)
     pixels = decoded(video, only="shots").pictures.pixels
     assert len(pixels) == 350
     assert (pixels[1:] == pixels[:-1]).all(axis=(1, 2, 3)).sum() > 50

@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 from streamsal import StreamsalError
 from streamsal.ingest import demuxer
 from streamsal.ingest.decoding.video import VideoDecoder
-from streamsal.ingest.parcel import Parcel
+from streamsal.ingest.message import StageMessage
 from streamsal.pipeline import analyse, plan
 from streamsal.pipeline.wire import pack, unpack
 from streamsal.stream.block import Block
 from streamsal.stream.conformance import sample_stream
 from tests.support import CUTS, analysed, of, parsed, times, without
 
-PARCEL = Parcel(block=sample_stream(5), tick=True)
+PARCEL = StageMessage(block=sample_stream(5), tick=True)
 FRAMES = [bytes(frame) for frame in pack(PARCEL)]
 
 
@@ -88,7 +88,7 @@ def test_a_damaged_message_is_read_or_refused(changes, kept):
     for at, value in changes.items():
         header[at] = value
     with suppress(StreamsalError):
-        assert isinstance(unpack([FRAMES[0], bytes(header), *FRAMES[2:]][:kept]), Parcel)
+        assert isinstance(unpack([FRAMES[0], bytes(header), *FRAMES[2:]][:kept]), StageMessage)
 
 
 def test_stuck_costly_analysis_is_shed_and_delays_no_shot(recode, monkeypatch):

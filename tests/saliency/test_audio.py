@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from streamsal.saliency.audio import AudioCues
+from streamsal.saliency.audio import AudioSaliency
 from streamsal.stream.block import SAMPLE_RATE, SOUND_LAG, Block, Track
 from streamsal.stream.conformance import check_operator, sample_stream
 from streamsal.stream.operator import run
@@ -11,7 +11,7 @@ CLOCK = np.arange(2 * SAMPLE_RATE) / SAMPLE_RATE
 
 def cues(samples, start=0):
     sound = Track(start, samples.astype(np.float32), SAMPLE_RATE)
-    return run(AudioCues(), [Block(now=sound.stop / SAMPLE_RATE, sound=sound)]).curves["audio"]
+    return run(AudioSaliency(), [Block(now=sound.stop / SAMPLE_RATE, sound=sound)]).curves["audio"]
 
 
 def by_step(values):
@@ -82,15 +82,15 @@ def test_sound_that_starts_late_or_jumps_keeps_its_time():
     tone = np.sin(2 * np.pi * 500 * CLOCK).astype(np.float32)
     assert cues(tone, start=48_100).start == 75
     blocks = [Block(now=t + 2, sound=Track(t * SAMPLE_RATE, tone, SAMPLE_RATE)) for t in (0, 10)]
-    amplitude = run(AudioCues(), blocks).curves["audio"].values[:, 1]
+    amplitude = run(AudioSaliency(), blocks).curves["audio"].values[:, 1]
     assert len(amplitude) == 300
     assert np.isnan(amplitude[50:250]).all()
     assert amplitude[251:299] == pytest.approx(1, abs=0.01)
 
 
 def test_it_conforms_and_keeps_up_with_lagging_sound():
-    check_operator(AudioCues, sample_stream(20))
-    operator = AudioCues()
+    check_operator(AudioSaliency, sample_stream(20))
+    operator = AudioSaliency()
     sound = Track(0, np.ones(round((2 - SOUND_LAG) * SAMPLE_RATE), np.float32), SAMPLE_RATE)
     assert operator.lookahead <= 0.5
     assert operator.push(Block(now=2, sound=sound)).curves["audio"].stop >= 25 * 1.52

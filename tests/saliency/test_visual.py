@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from streamsal.saliency.visual import VisualCues, saliency_map
+from streamsal.saliency.visual import VisualSaliency, saliency_map
 from streamsal.stream.block import Block, Pictures
 from streamsal.stream.conformance import check_operator, sample_stream
 from streamsal.stream.operator import run
@@ -29,7 +29,9 @@ def panning(times, speed=8, seed=0):
 
 
 def cues(times, pixels, now=3.0):
-    return run(VisualCues(), [Block(now=now, pictures=Pictures(times, pixels))]).curves["visual"]
+    return run(VisualSaliency(), [Block(now=now, pictures=Pictures(times, pixels))]).curves[
+        "visual"
+    ]
 
 
 @pytest.mark.parametrize("odd", [(18, 24), (6, 56)])
@@ -101,5 +103,5 @@ def test_missing_pictures_are_absent():
 
 
 def test_it_conforms():
-    assert VisualCues.lookahead <= 0.5
-    check_operator(VisualCues, sample_stream(20, 29.97))
+    assert VisualSaliency.lookahead <= 0.5
+    check_operator(VisualSaliency, sample_stream(20, 29.97))

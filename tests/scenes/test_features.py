@@ -6,7 +6,7 @@ from streamsal.errors import StreamsalError
 from streamsal.events import Shot
 from streamsal.scenes import descriptors
 from streamsal.scenes.bags import MfccFrames, fit_vocabularies
-from streamsal.scenes.describer import Reel, Sample, StillEmbedder
+from streamsal.scenes.describer import Sample, ShotSamples, StillEmbedder
 from streamsal.scenes.features import ShotFeatures
 from streamsal.scenes.settings import SceneSettings
 from streamsal.scenes.vocabulary import load_vocabularies, save_vocabularies, unit
@@ -94,7 +94,7 @@ def test_an_embedder_sees_few_stills_and_none_inside_a_transition():
 
 
 def test_a_reel_keeps_an_hour_evenly_in_little_room():
-    reel = Reel(16)
+    reel = ShotSamples(16)
     for time in range(3600):
         reel.extend([Sample(time, None)], time)
     times = [sample.time for sample in reel.before(3600)]

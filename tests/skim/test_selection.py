@@ -12,9 +12,9 @@ from streamsal.errors import StreamsalError, UsageError
 from streamsal.events import Scene, Shot, Signal
 from streamsal.saliency.settings import SaliencySettings
 from streamsal.skim import paper
+from streamsal.skim.context import SkimContext
 from streamsal.skim.live import LiveSkim
 from streamsal.skim.settings import SkimSettings
-from streamsal.skim.timeline import Timeline
 from streamsal.skim.whole import select, select_skim
 from streamsal.stream.block import Block, Track, Word
 from streamsal.stream.conformance import check_operator
@@ -200,12 +200,12 @@ def test_late_words_count_for_a_live_skim():
 
 
 def test_the_paper_drops_short_runs_and_joins_near_ones():
-    timeline = Timeline(SkimSettings(preset="paper"), 20)
-    timeline.add(Block(now=20))
+    context = SkimContext(SkimSettings(preset="paper"), 20)
+    context.add(Block(now=20))
     above = np.zeros(500, bool)
     for start, stop in ((0, 19), (50, 70), (80, 100), (111, 150), (155, 160)):
         above[start:stop] = True
-    assert paper.runs(timeline, 0, above, 0) == [(2, 4), (4.44, 6)]
+    assert paper.runs(context, 0, above, 0) == [(2, 4), (4.44, 6)]
 
 
 def test_the_paper_smooths_away_what_is_under_half_its_median():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from streamsal.shots import network
-from streamsal.shots.judge import PAST
+from streamsal.shots.transitions import PAST
 from training.shots import fit
 from training.shots.examples import examples
 from training.shots.footage import drawn_take

@@ -8,8 +8,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from streamsal.shots.judge import KINDS, PAST
 from streamsal.shots.network import VERSION, WEIGHTS
+from streamsal.shots.transitions import KINDS, PAST
 from training.shots.examples import Examples, examples
 from training.shots.fit import fit
 from training.shots.footage import HALVES, load_footage

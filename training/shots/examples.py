@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from streamsal.shots.cuts import CUT_FEATURES
-from streamsal.shots.judge import BELIEFS, BLANK_LAG, KINDS, PAST
 from streamsal.shots.observer import Observer
 from streamsal.shots.steps import STEP
+from streamsal.shots.transitions import BELIEFS, BLANK_LAG, KINDS, PAST
 from streamsal.stream.block import Block, Pictures
-from training.shots.splicer import Programme
+from training.shots.splicer import SplicedVideo
 
 STEPS = 372  # Taken from each programme, so that they stack.
 
@@ -21,7 +21,7 @@ class Examples(NamedTuple):
     targets: np.ndarray
 
 
-def examples(programme: Programme) -> dict[str, Examples]:
+def examples(programme: SplicedVideo) -> dict[str, Examples]:
     """For the cut network, where each candidate is a sequence of one, and for the step network."""
     times = programme.times
     seen = Observer().push(Block(now=times[-1], pictures=Pictures(times, programme.pictures)))

@@ -10,7 +10,7 @@ from training.shots.footage import Take, drawn_take, flat_take
 
 _RATES = {6: 1, 10: 5, 12.5: 3, 15: 4, 24: 27, 25: 30, 30: 22, 50: 4, 60: 4}
 _JOINS = ("cut", "dissolve", "fade", "wipe", "pan")
-_STYLES = {  # The odds of each join, and the shortest and longest shot in seconds.
+_STYLES = {  # The weights of each join, and the shortest and longest shot in seconds.
     "trailer": ((88, 4, 5, 1, 2), (0.12, 1.3)),
     "drama": ((62, 15, 8, 7, 8), (0.6, 7)),
     "as shot": ((85, 8, 5, 2, 0), (3, 14)),
@@ -27,7 +27,7 @@ EXTREMES = {"dull": 0.4, "sport": 0.6}  # Bare scenes as exposure drifts, and mi
 CARDS = {"cards": 1.0}  # Stills and flat colours.
 
 
-class Programme(NamedTuple):
+class SplicedVideo(NamedTuple):
     times: np.ndarray
     pictures: np.ndarray
     cuts: np.ndarray  # For each frame 1, 0, or NaN where either verdict would do.
@@ -41,7 +41,7 @@ class Splicer:
     ) -> None:
         self._random = random = np.random.default_rng(seed)
         self._footage = footage
-        self._rate = float(random.choice(list(_RATES), p=_odds(list(_RATES.values()))))
+        self._rate = float(random.choice(list(_RATES), p=_probabilities(list(_RATES.values()))))
         self._style = random.choice(list(styles), p=list(styles.values()))
         self._reel, self._place, self._take = footage[0], 0, footage[0][0]
         self._grade, self._plain = grade(random), False
@@ -50,12 +50,12 @@ class Splicer:
         self._cuts: list[int] = []
         self._ramps: list[tuple[str, int, int]] = []
 
-    def programme(self, seconds: float = 30) -> Programme:
+    def programme(self, seconds: float = 30) -> SplicedVideo:
         random, rate = self._random, self._rate
-        odds, lengths = _STYLES[self._style]
+        weights, lengths = _STYLES[self._style]
         join, overlap, tail = "fade" if random.random() < 0.1 else "start", 0, None
         while self._length < seconds * rate:
-            following = str(random.choice(_JOINS, p=_odds(odds)))
+            following = str(random.choice(_JOINS, p=_probabilities(weights)))
             lead_out = self._overlap(following)
             body = max(
                 round(min(spread(random, *lengths) * rate, seconds * rate - self._length)), 4
@@ -100,11 +100,11 @@ class Splicer:
         else:
             sizes = [len(reel) ** 0.4 for reel in self._footage]
             sizes[-1] *= 2  # The clips are all live action.
-            self._reel = self._footage[random.choice(len(sizes), p=_odds(sizes))]
+            self._reel = self._footage[random.choice(len(sizes), p=_probabilities(sizes))]
             lengths = [
                 len(take.frames) ** 0.5 * min(len(take.frames), count) ** 0.5 for take in self._reel
             ]
-            self._place = int(random.choice(len(lengths), p=_odds(lengths)))
+            self._place = int(random.choice(len(lengths), p=_probabilities(lengths)))
             self._take = drawn_take(random) if random.random() < 0.12 else self._reel[self._place]
             self._plain = random.random() < (0.8 if self._style == "as shot" else 0.35)
             if random.random() < 0.6:
@@ -180,7 +180,7 @@ class Splicer:
         self._parts.append(frames)
         self._length += len(frames)
 
-    def _finish(self, reel: np.ndarray) -> Programme:
+    def _finish(self, reel: np.ndarray) -> SplicedVideo:
         random, rate, count = self._random, self._rate, len(reel)
         luma = reel[:, 0, ::2, ::2].reshape(count, -1)
         blank = (luma.std(axis=1) < 1.5) & (abs(luma.mean(axis=1) - WHITE / 2) > WHITE / 2 - 6)
@@ -212,12 +212,12 @@ class Splicer:
         ramps = [
             (kind, (start - 0.5) / rate, (stop - 0.5) / rate) for kind, start, stop in self._ramps
         ]
-        return Programme(
+        return SplicedVideo(
             np.arange(count) / rate, pictures, _carry(cuts, kept), blank[late][kept], ramps
         )
 
 
-def _odds(weights: list[float] | tuple[float, ...]) -> np.ndarray:
+def _probabilities(weights: list[float] | tuple[float, ...]) -> np.ndarray:
     return np.array(weights) / sum(weights)
 
 

@@ -4,14 +4,14 @@ import io
 import re
 
 from streamsal.ingest.captions.markup import from_ass, from_html
-from streamsal.ingest.captions.ttml import Cue, parse_ttml
+from streamsal.ingest.captions.ttml import TimedText, parse_ttml
 
 _TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,9}))?"
 _TIMING = re.compile(rf"[ \t]*{_TIME}[ \t]*[-\u2013\u2014]{{1,3}} ?>[ \t]*{_TIME}(?:\s.*)?")
 _ASIDE = re.compile(r"\n[ \t]*\n(?:NOTE|STYLE|REGION)\b.*(?:\n(?!.*-->).+)*")
 
 
-def parse_cues(text: str, channel: int = 1) -> list[Cue]:
+def parse_cues(text: str, channel: int = 1) -> list[TimedText]:
     """The cues that have text, in order. Raises `ValueError`, which says what is wrong."""
     text = text.lstrip("\ufeff \t\n")
     if re.search(r"\A(?=<)(?s:.{0,4000}?)<(\w+:)?tt[\s>]", text):
@@ -25,7 +25,7 @@ def parse_cues(text: str, channel: int = 1) -> list[Cue]:
     return sorted((cue for cue in cues if cue[2]), key=lambda cue: cue[0])
 
 
-def _parse_arrows(text: str) -> list[Cue]:
+def _parse_arrows(text: str) -> list[TimedText]:
     """SubRip and WebVTT. pysubs2 would read WebVTT's comments and cue names as speech."""
     is_webvtt = text.startswith("WEBVTT")
     cues: list[tuple[float, float, list[str]]] = []
@@ -64,7 +64,7 @@ def _seconds(hours: str, minutes: str, seconds: str, fraction: str) -> float:
     return 3600 * int(hours) + 60 * int(minutes) + float(f"{seconds}.{fraction}")
 
 
-def _parse_ass(text: str) -> list[Cue]:
+def _parse_ass(text: str) -> list[TimedText]:
     import pysubs2
 
     try:
@@ -78,7 +78,7 @@ def _parse_ass(text: str) -> list[Cue]:
     ]
 
 
-def _parse_scc(text: str, channel: int) -> list[Cue]:
+def _parse_scc(text: str, channel: int) -> list[TimedText]:
     import av
 
     from streamsal.ingest.captions.line21 import Line21

@@ -21,7 +21,7 @@ from urllib.request import Request, urlopen
 
 from streamsal.ingest.captions.formats import parse_cues
 from streamsal.ingest.captions.markup import MAX_CUE_CHARACTERS
-from streamsal.ingest.captions.ttml import Cue
+from streamsal.ingest.captions.ttml import TimedText
 from streamsal.stream.block import Caption
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ _FAILURES = (OSError, ValueError, HTTPException)
 
 class _Segment(NamedTuple):
     reach: float  # Its end in a finished playlist, in seconds. A live one has no known start.
-    cues: list[Cue]
+    cues: list[TimedText]
     stamped: bool  # Whether the cues' times are timestamps, or else media time.
 
 
@@ -50,7 +50,7 @@ class Rendition:
         self._master = source if self._remote else Path(source).absolute().as_uri()
         self._name, self._language = name, language
         self._segments: Queue[_Segment] = Queue(16)
-        self._waiting: deque[tuple[Cue, bool]] = deque(maxlen=10_000)
+        self._waiting: deque[tuple[TimedText, bool]] = deque(maxlen=10_000)
         self._reach = math.inf if live else 0.0
         self._closed = threading.Event()
         self._warned = False
@@ -94,7 +94,9 @@ class Rendition:
 
     def _read(self) -> Iterator[_Segment]:
         address, following, pause = None, None, 1.0
-        seen: deque[Cue] = deque(maxlen=64)  # A cue is repeated in each segment that it touches.
+        seen: deque[TimedText] = deque(
+            maxlen=64
+        )  # A cue is repeated in each segment that it touches.
         while not self._closed.is_set():
             try:
                 address = address or self._locate()
@@ -138,7 +140,7 @@ class Rendition:
                 return urljoin(base, fields.get("URI", ""))
         raise ValueError("the playlist no longer lists them")
 
-    def _segment(self, address: str) -> tuple[list[Cue], float | None]:
+    def _segment(self, address: str) -> tuple[list[TimedText], float | None]:
         """A segment's cues, and what its header adds to their times to make them timestamps."""
         try:
             text, _ = self._fetch(address)

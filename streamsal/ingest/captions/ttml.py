@@ -6,13 +6,13 @@ from xml.etree import ElementTree
 
 from streamsal.ingest.captions.markup import tidy
 
-Cue = tuple[float, float, str]
+TimedText = tuple[float, float, str]
 
 _OFFSET = re.compile(r"([\d.]+)(h|ms|m|s|f|t)?")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([\d.,]+)(?:[:;]([\d.]+))?")
 
 
-def parse_ttml(text: str) -> list[Cue]:
+def parse_ttml(text: str) -> list[TimedText]:
     """Each paragraph's start, end and text. Raises `ValueError` for a broken document."""
     try:
         root = ElementTree.fromstring(text.strip())
@@ -37,7 +37,7 @@ def _units(root: ElementTree.Element) -> dict[str, float]:
 
 def _walk(
     node: ElementTree.Element, origin: float, end: float | None, units: dict[str, float]
-) -> Iterator[Cue]:
+) -> Iterator[TimedText]:
     start = origin + _seconds(node.get("begin", "0"), units)
     if "end" in node.attrib:
         end = origin + _seconds(node.attrib["end"], units)

@@ -5,7 +5,7 @@ from collections import deque
 import cv2
 
 from streamsal.ingest.decoding.video import Frame
-from streamsal.ingest.packets import Timed
+from streamsal.ingest.packets import TimedPacket
 
 # In mean grey levels. A cut stands out from the changes before it.
 _ABRUPT_FACTOR, _ABRUPT_FLOOR, _ABRUPT_ALWAYS = 2.2, 1.5, 24.0
@@ -26,5 +26,5 @@ def change_between(first: Frame, second: Frame) -> float:
     return cv2.norm(first.picture[0], second.picture[0], cv2.NORM_L1) / first.picture[0].size
 
 
-def repeat(frame: Frame, instead_of: Timed) -> Frame:
+def repeat(frame: Frame, instead_of: TimedPacket) -> Frame:
     return Frame(instead_of.time, instead_of.packet.pts, frame.picture, frame.format)

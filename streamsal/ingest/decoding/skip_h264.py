@@ -10,7 +10,7 @@ from collections import deque
 from streamsal.ingest.decoding.changes import BUSY, Changes, change_between, repeat
 from streamsal.ingest.decoding.h264 import Syntax
 from streamsal.ingest.decoding.video import Frame, VideoDecoder
-from streamsal.ingest.packets import Timed
+from streamsal.ingest.packets import TimedPacket
 
 _LONGEST_GROUP = 600  # Packets that are kept for decoding again.
 _LARGE_ANCHOR = 2.0  # A cut swells the first frame that is coded after it.
@@ -21,8 +21,8 @@ class H264Skipper:
 
     def __init__(self, decoder: VideoDecoder, syntax: Syntax) -> None:
         self._decoder, self._syntax = decoder, syntax
-        self._group: list[Timed] = []
-        self._skipped: list[Timed] = []
+        self._group: list[TimedPacket] = []
+        self._skipped: list[TimedPacket] = []
         self._shown: Frame | None = None
         self._changes = Changes()
         self._anchor_sizes: deque[int] = deque(maxlen=4)
@@ -33,7 +33,7 @@ class H264Skipper:
     def errors(self) -> int:
         return self._decoder.errors
 
-    def decode(self, timed: Timed) -> list[Frame]:
+    def decode(self, timed: TimedPacket) -> list[Frame]:
         packet, frames = timed.packet, []
         if packet.is_keyframe:
             closed = self._syntax.closes_group(memoryview(packet))
@@ -59,7 +59,7 @@ class H264Skipper:
         self._anchor_sizes.clear()
         return frames
 
-    def _may_skip(self, timed: Timed) -> bool:
+    def _may_skip(self, timed: TimedPacket) -> bool:
         if not (self._allowed and self._calm and self._changes and self._changes[-1] < BUSY):
             return False
         return self._syntax.is_disposable(memoryview(timed.packet))

@@ -5,7 +5,7 @@ They come after both of the pictures that they lie between, so those two decide.
 
 from streamsal.ingest.decoding.changes import BUSY, Changes, change_between, repeat
 from streamsal.ingest.decoding.video import Frame, VideoDecoder
-from streamsal.ingest.packets import Timed
+from streamsal.ingest.packets import TimedPacket
 
 _PICTURE_START, _CAPTIONS = b"\0\0\1\0", b"GA94"
 _B_FRAME = 3
@@ -26,7 +26,7 @@ class Mpeg2Skipper:
     def errors(self) -> int:
         return self._decoder.errors
 
-    def decode(self, timed: Timed) -> list[Frame]:
+    def decode(self, timed: TimedPacket) -> list[Frame]:
         head = bytes(memoryview(timed.packet)[:_HEAD])
         header = head.partition(_PICTURE_START)[2]
         if len(header) < 2 or header[1] >> 3 & 7 != _B_FRAME:
@@ -40,7 +40,7 @@ class Mpeg2Skipper:
         self._decoder.drain()
         return [held] if held else []
 
-    def _anchor(self, timed: Timed) -> list[Frame]:
+    def _anchor(self, timed: TimedPacket) -> list[Frame]:
         self._calm, released = False, []
         for frame in self._decoder.decode(timed):
             self._shown, self._held = self._held, frame

@@ -10,9 +10,9 @@ from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 from msgspec import Struct
 
-from streamsal.ingest.packets import Timed
+from streamsal.ingest.clock import SECOND
+from streamsal.ingest.packets import TimedPacket
 from streamsal.ingest.pictures import Shrinker
-from streamsal.ingest.timeline import SECOND
 from streamsal.ingest.tracks import MAX_PIXELS
 
 STILL_INTERVAL = SECOND // 2
@@ -70,7 +70,7 @@ class VideoDecoder:
             options["lowres"] = str(self._lowres)
         context.options = options
 
-    def decode(self, timed: Timed) -> list[Frame]:
+    def decode(self, timed: TimedPacket) -> list[Frame]:
         pts = timed.packet.pts
         self._pending[("at", timed.time) if pts is None or self._renumber else pts] = timed.time
         if len(self._pending) > _MOST_PENDING:  # Damaged packets never come out.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.events import AnyEvent, Shot, Skim, Stream
-from streamsal.outputs.exports.saved import Run
+from streamsal.outputs.exports.saved import SavedRun
 from streamsal.timecode import is_drop_frame, to_frames, to_timecode
 
 log = logging.getLogger(__name__)
@@ -61,7 +61,7 @@ class Choices:
 
 
 class CutList:
-    def __init__(self, run: Run, what: str, choices: Choices) -> None:
+    def __init__(self, run: SavedRun, what: str, choices: Choices) -> None:
         started = run.started or Stream(time=0, decided=0, state="started")
         self.title = " ".join("".join(c if c.isprintable() else " " for c in run.source).split())
         self.title = self.title or "untitled"
@@ -167,7 +167,7 @@ def _checked(timecode: str, rate: Fraction) -> str:
     raise UsageError(f"{timecode!r} is not a timecode at {rate} fps, such as 10:00:00:00")
 
 
-def _end(run: Run) -> Point:
+def _end(run: SavedRun) -> Point:
     if run.ended:
         return Point(run.ended.time, run.ended.frames or None)
     reached = max([run.reached, *(getattr(event, "end", event.time) for event in run.events)])
@@ -175,7 +175,7 @@ def _end(run: Run) -> Point:
     return Point(reached)
 
 
-def _spans(run: Run, what: str, end: Point) -> list[Span]:
+def _spans(run: SavedRun, what: str, end: Point) -> list[Span]:
     kind, noun = KINDS[what]
     # A listener that was started twice saves some events twice.
     events = sorted({event.time: event for event in run.events}.values(), key=lambda e: e.time)
@@ -200,7 +200,7 @@ def _spans(run: Run, what: str, end: Point) -> list[Span]:
     return [Span(f"{noun} {number}", *pair) for number, pair in enumerate(edges, 1)]
 
 
-def _explain_absence(run: Run, what: str) -> None:
+def _explain_absence(run: SavedRun, what: str) -> None:
     kind = KINDS[what][0]
     # A run states a delay for each analysis that it makes.
     delays = run.started and run.started.delays

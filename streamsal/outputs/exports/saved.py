@@ -23,7 +23,7 @@ _DETAILS = [
 
 
 @dataclass
-class Run:
+class SavedRun:
     """What one run of the engine said of one source."""
 
     source: str
@@ -44,7 +44,7 @@ def read_events(path: Path) -> Iterator[AnyEvent]:
 
 def choose_run(
     events: Iterable[AnyEvent], kind: str, source: str | None = None, number: int | None = None
-) -> Run:
+) -> SavedRun:
     """The events of type `kind` in one run of one source: by default its last, of the only one."""
     runs = _gather(events, kind)
     sources = sorted({run.source for run in runs})
@@ -63,13 +63,13 @@ def choose_run(
     return runs[(number or 0) - 1]
 
 
-def _gather(events: Iterable[AnyEvent], kind: str) -> list[Run]:
-    runs: dict[tuple[str, str], list[Run]] = {}
+def _gather(events: Iterable[AnyEvent], kind: str) -> list[SavedRun]:
+    runs: dict[tuple[str, str], list[SavedRun]] = {}
     for event in events:
-        same = runs.setdefault((event.source, event.run), [Run(event.source)])
+        same = runs.setdefault((event.source, event.run), [SavedRun(event.source)])
         if isinstance(event, Stream) and event.state == "started":
             if same[-1].started and not event.run:  # With no run id, only this tells runs apart.
-                same.append(Run(event.source))
+                same.append(SavedRun(event.source))
             same[-1].started = event
         elif isinstance(event, Stream) and event.state == "ended":
             same[-1].ended = event

@@ -12,7 +12,7 @@ import av.filter
 from av.video.reformatter import ColorRange, ColorTrc
 
 from streamsal.ingest.recording import display_matrix
-from streamsal.outputs.video.packets import Feed
+from streamsal.outputs.video.packets import CodedTrack
 from streamsal.outputs.video.picture_reader import Picture
 
 Filters = list[tuple[str, str]]
@@ -33,7 +33,7 @@ class Canvas:
     """Keeps its filters between frames, since mapping HDR takes seconds to set up."""
 
     def __init__(self) -> None:
-        self._feed: Feed | None = None
+        self._feed: CodedTrack | None = None
         self._turns: Filters = []
         self._recipe: object = None
         self._graph: av.filter.Graph | None = None

@@ -17,7 +17,7 @@ from streamsal.ingest.recording import copy_packet
 from streamsal.ingest.source import scheme
 from streamsal.outputs.video.edit_list import end_playback
 from streamsal.outputs.video.footage import Footage
-from streamsal.outputs.video.packets import Feed, Timed, source_packets
+from streamsal.outputs.video.packets import CodedTrack, FootagePacket, source_packets
 from streamsal.outputs.video.parts import Part
 from streamsal.outputs.video.picture_reader import SAME_TIME
 from streamsal.outputs.video.spool import is_stream
@@ -30,8 +30,8 @@ def check_copy(source: str, settings: Settings) -> None:
     if is_stream(source) and not scheme(source).startswith("http"):
         raise UsageError("--copy reads the source twice, so it needs a file or an HTTP address")
     with closing(source_packets(source, settings)) as packets:
-        for feed in takewhile(lambda item: isinstance(item, Feed), packets):
-            assert isinstance(feed, Feed)
+        for feed in takewhile(lambda item: isinstance(item, CodedTrack), packets):
+            assert isinstance(feed, CodedTrack)
             _add_stream(av.open(io.BytesIO(), "w", "mp4"), feed)
 
 
@@ -49,7 +49,7 @@ def copy_clip(footage: Footage, path: Path, part: Part) -> None:
     end_playback(path, part.end - part.start)
 
 
-def _add_stream(container: OutputContainer, feed: Feed) -> Any:
+def _add_stream(container: OutputContainer, feed: CodedTrack) -> Any:
     if feed.format.reordered:
         raise StreamsalError("the source does not store the order of its frames; leave out --copy")
     try:
@@ -63,7 +63,9 @@ def _add_stream(container: OutputContainer, feed: Feed) -> Any:
     return stream
 
 
-def _restamped(packets: Iterator[Timed], stream: Any, tick: Fraction, part: Part) -> Iterator[Any]:
+def _restamped(
+    packets: Iterator[FootagePacket], stream: Any, tick: Fraction, part: Part
+) -> Iterator[Any]:
     clock, last = tick.denominator, None
     for time, source, feed in packets:
         if feed.decoder.name != stream.codec_context.name:

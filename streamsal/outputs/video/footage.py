@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 from typing import Self
 
-from streamsal.outputs.video.packets import Feed, Packets
+from streamsal.outputs.video.packets import CodedTrack, Packets
 from streamsal.outputs.video.parts import Programme
 from streamsal.outputs.video.picture_reader import PictureReader
 from streamsal.outputs.video.sound_reader import SoundReader
@@ -52,7 +52,7 @@ class Footage:
         """Hand the next packet to its reader, unless the source has ended or passed `horizon`."""
         if self._reached > horizon or (item := next(self._packets, None)) is None:
             return False
-        if isinstance(item, Feed):
+        if isinstance(item, CodedTrack):
             if (decoder := item.decoder).type == "video":
                 self.pictures = self.pictures or PictureReader(
                     Fraction(*item.format.rate), self._read

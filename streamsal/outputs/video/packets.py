@@ -13,16 +13,16 @@ import av
 from streamsal.errors import StreamsalError
 from streamsal.ingest import packets as ingest
 from streamsal.ingest.assembler import FIRST_PICTURE_WAIT
+from streamsal.ingest.clock import SECOND, MediaClock
 from streamsal.ingest.connection import Connection, describe, explain
 from streamsal.ingest.decoding.video import VideoDecoder, Wants
-from streamsal.ingest.recording import Recording, TrackFormat, copy_packet, read_chunk, twin
-from streamsal.ingest.timeline import SECOND, Timeline
+from streamsal.ingest.recording import Recording, TrackFormat, clone_stream, copy_packet, read_chunk
 from streamsal.ingest.tracks import Tracks
 from streamsal.settings import Settings
 
 
 @dataclass(eq=False)
-class Feed:
+class CodedTrack:
     """One track in one format, and the decoder for its packets."""
 
     decoder: Any
@@ -30,34 +30,36 @@ class Feed:
     template: Any = None  # A stream to model copies on; recordings have none.
 
 
-class Timed(NamedTuple):
+class FootagePacket(NamedTuple):
     time: float
     packet: Any
-    feed: Feed
+    feed: CodedTrack
 
 
 # Each feed is announced before its packets.
-Packets = Generator[Feed | Timed, None, None]
+Packets = Generator[CodedTrack | FootagePacket, None, None]
 
 
 def source_packets(source: str, settings: Settings) -> Packets:
     """A source that ends, read once more the way that ingest reads it."""
     connection = Connection(source, settings.input, Event(), lambda: None)
-    timeline, origin = Timeline(), None
+    clock, origin = MediaClock(), None
     try:
         with closing(iter(connection)) as containers:
             for container in containers:
                 tracks = Tracks(container, settings.input)
                 if connection.transport:
                     connection.transport.program = tracks.program
-                timeline.connect(container, tracks.frame_rate, connection.live)
+                clock.connect(container, tracks.frame_rate, connection.live)
                 streams: dict[str, Any] = {"video": tracks.video, "audio": tracks.audio}
                 feeds = {
-                    role: Feed(s.codec_context, TrackFormat.of(s, tracks.frame_rate), twin(s))
+                    role: CodedTrack(
+                        s.codec_context, TrackFormat.of(s, tracks.frame_rate), clone_stream(s)
+                    )
                     for role, s in streams.items()
                     if s
                 }
-                packets = ingest.timed_packets(container, tracks, timeline)
+                packets = ingest.timed_packets(container, tracks, clock)
                 if origin is None:
                     origin, packets = _find_origin(tracks, packets)
                 if origin is None:
@@ -65,7 +67,7 @@ def source_packets(source: str, settings: Settings) -> Packets:
                 yield from feeds.values()
                 for timed in packets:
                     if feed := feeds.get(timed.role):
-                        yield Timed((timed.time - origin) / SECOND, timed.packet, feed)
+                        yield FootagePacket((timed.time - origin) / SECOND, timed.packet, feed)
     except (av.FFmpegError, OSError, EOFError) as error:
         raise StreamsalError(f"cannot read {describe(source)}: {explain(error)}") from None
 
@@ -79,19 +81,21 @@ def recorded_packets(recording: Recording, start: float = 0.0) -> Packets:
         for header, track, time, key, data in read_chunk(path):
             if (header.origin, header.attachment) != known:
                 known = header.origin, header.attachment
-                feeds = [Feed(format.decoder(), format) for format in header.tracks]
+                feeds = [CodedTrack(format.decoder(), format) for format in header.tracks]
                 yield from feeds
-            yield Timed(time, copy_packet(data, key=key), feeds[track])
+            yield FootagePacket(time, copy_packet(data, key=key), feeds[track])
 
 
 def _find_origin(
-    tracks: Tracks, packets: Iterator[ingest.Timed]
-) -> tuple[int | None, Iterator[ingest.Timed]]:
+    tracks: Tracks, packets: Iterator[ingest.TimedPacket]
+) -> tuple[int | None, Iterator[ingest.TimedPacket]]:
     """Media time zero, the first picture that decodes or else the first sound; and the packets."""
-    read: list[ingest.Timed] = []
+    read: list[ingest.TimedPacket] = []
     frames = []
     if video := tracks.video:
-        decoder = VideoDecoder(twin(video).codec_context, video, Wants(False, False, False, False))
+        decoder = VideoDecoder(
+            clone_stream(video).codec_context, video, Wants(False, False, False, False)
+        )
     for timed in packets:
         read.append(timed)
         if timed.role == "video" and (frames := decoder.decode(timed)):

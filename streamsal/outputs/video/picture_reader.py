@@ -10,7 +10,7 @@ import av
 from av.video.frame import PictureType
 
 from streamsal.errors import StreamsalError
-from streamsal.outputs.video.packets import Feed, Timed
+from streamsal.outputs.video.packets import CodedTrack, FootagePacket
 
 # Times closer than this name the same frame; Matroska rounds to milliseconds.
 SAME_TIME = 0.0011
@@ -22,7 +22,7 @@ _SKIPPABLE = ("h264", "mpeg2video")
 class Picture(NamedTuple):
     time: float
     frame: av.VideoFrame
-    feed: Feed
+    feed: CodedTrack
     aspect: Fraction  # Of a pixel.
 
 
@@ -30,17 +30,19 @@ class PictureReader:
     def __init__(self, rate: Fraction, read: Callable[[], bool]) -> None:
         self.rate = rate
         self._read = read
-        self._groups: deque[list[Timed]] = deque()  # Each from a key frame, in decoding order.
-        self._previous: list[Timed] = []
+        self._groups: deque[list[FootagePacket]] = (
+            deque()
+        )  # Each from a key frame, in decoding order.
+        self._previous: list[FootagePacket] = []
         self._fed = 0  # Packets of the first group that the decoder has had.
-        self._feed: Feed | None = None  # Whose decoder is in use.
+        self._feed: CodedTrack | None = None  # Whose decoder is in use.
         self._ready: deque[Picture] = deque()
         self._shown: Picture | None = None
         self._times: deque[float] = deque()  # Of the packets in a decoder that reorders them.
         self._latest = -math.inf
         self._wanted = self._skip_until = -math.inf
 
-    def add(self, timed: Timed) -> None:
+    def add(self, timed: FootagePacket) -> None:
         if timed.packet.is_keyframe or not self._groups:
             self._groups.append([timed])
             self._drop_groups()
@@ -75,10 +77,10 @@ class PictureReader:
             raise StreamsalError(f"no picture could be decoded at {time:.3f} s")
         return self._shown
 
-    def packets(self, start: float, end: float) -> Iterator[Timed]:
+    def packets(self, start: float, end: float) -> Iterator[FootagePacket]:
         """What a decoder needs to show `start` to `end`, beginning with a key frame."""
         self._reach(start)
-        later: list[Timed] = []
+        later: list[FootagePacket] = []
         index = 0
         while self._groups and len(later) <= 32:  # No codec reorders further.
             if index < len(self._groups[0]):
@@ -95,7 +97,7 @@ class PictureReader:
             elif not self._read():
                 return
 
-    def _leading(self, later: list[Timed], end: float) -> list[Timed]:
+    def _leading(self, later: list[FootagePacket], end: float) -> list[FootagePacket]:
         """The packets that come after the next key frame and yet show before `end`."""
         while len(self._groups) == 2 and len(self._groups[1]) <= 32 and self._read():
             pass
@@ -136,7 +138,7 @@ class PictureReader:
                 break
         return self._ready[0] if self._ready else None
 
-    def _send(self, timed: Timed) -> None:
+    def _send(self, timed: FootagePacket) -> None:
         decoder = timed.feed.decoder
         if timed.feed is not self._feed:
             self._drain()
@@ -158,7 +160,7 @@ class PictureReader:
             self._feed = None
             self._times.clear()
 
-    def _decode(self, feed: Feed, packet: av.Packet | None) -> None:
+    def _decode(self, feed: CodedTrack, packet: av.Packet | None) -> None:
         try:
             frames = feed.decoder.decode(packet)
         except av.FFmpegError:

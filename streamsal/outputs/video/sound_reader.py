@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import av
 import numpy as np
 
-from streamsal.outputs.video.packets import Timed
+from streamsal.outputs.video.packets import FootagePacket
 
 _AAC_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000, 88200, 96000)
 _LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}
@@ -21,14 +21,14 @@ class SoundReader:
         self.channels = channels if channels in _LAYOUTS else 2
         self.layout = _LAYOUTS[self.channels]
         self._read = read
-        self._queue: deque[Timed] = deque()
+        self._queue: deque[FootagePacket] = deque()
         self._pieces: deque[tuple[int, np.ndarray]] = deque()  # By their first sample.
         self._wanted = -math.inf
         self._format: object = None
         self._next = 0
         self._drift = 0.0
 
-    def add(self, timed: Timed) -> None:
+    def add(self, timed: FootagePacket) -> None:
         self._queue.append(timed)
         self._drop_packets()
 
@@ -42,10 +42,10 @@ class SoundReader:
         for at in range(first, first + count, self.rate):
             yield self._take(at, min(at + self.rate, first + count))
 
-    def packets(self, start: float, end: float) -> Iterator[Timed]:
+    def packets(self, start: float, end: float) -> Iterator[FootagePacket]:
         """What a decoder needs to play `start` to `end`."""
         self.seek(start)
-        taken: deque[Timed] = deque(maxlen=32)
+        taken: deque[FootagePacket] = deque(maxlen=32)
         while (timed := self._peek(end)) and timed.time < end:
             taken.append(self._queue.popleft())
             yield timed
@@ -56,7 +56,7 @@ class SoundReader:
             self._queue.popleft()
             self._format = None
 
-    def _peek(self, time: float) -> Timed | None:
+    def _peek(self, time: float) -> FootagePacket | None:
         """The next packet, if it can bear on `time`."""
         while len(self._queue) < 2 and self._read(time + _INTERLEAVE):
             pass
@@ -76,7 +76,7 @@ class SoundReader:
             self._pieces.popleft()
         return np.nan_to_num(samples, copy=False, posinf=0, neginf=0)
 
-    def _decode(self, timed: Timed) -> None:
+    def _decode(self, timed: FootagePacket) -> None:
         time, packet, feed = timed
         try:
             frames = feed.decoder.decode(packet)

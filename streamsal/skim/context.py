@@ -31,7 +31,7 @@ class Zone(Enum):
     EXCLUDED = auto()
 
 
-class Timeline:
+class SkimContext:
     """The last `seconds` of the programme. Words later than `wait` are not in its fused curve."""
 
     def __init__(self, settings: SkimSettings, seconds: float, wait: float = math.inf) -> None:

@@ -28,6 +28,8 @@ _SHORTEST_BLANK = 0.5  # Between two cuts, a shorter one is not a shot.
 SETTLED = 0.75  # Seconds of pictures after a ramp that its verdict waits for.
 _TOUCHING = 0.15
 _FAINT = 0.1  # Beliefs below this need no attention.
+# The previous step's share in a belief: about half, so the last two or three steps are averaged.
+_BELIEF_INERTIA = np.float32(0.55)
 _CUT_ODDS, _RAMP_ODDS = 1.5, 4.0  # What the default sensitivity asks for.
 
 
@@ -38,7 +40,7 @@ class _Span(NamedTuple):
     confidence: float
 
 
-class Judge:
+class TransitionDecider:
     """Call `frames`, then `step` and `cut` in the order of their decisions; collect `events`."""
 
     def __init__(self, settings: ShotSettings) -> None:
@@ -66,7 +68,7 @@ class Judge:
     def step(self, now: float, belief: np.ndarray, peak: float, blank: float) -> None:
         if peak > _FAINT:
             # Successive steps judge the same past, and their mean errs less than either.
-            belief[1:PAST] += np.float32(0.55) * (self._belief[: PAST - 1] - belief[1:PAST])
+            belief[1:PAST] += _BELIEF_INERTIA * (self._belief[: PAST - 1] - belief[1:PAST])
         self._now, self._belief = now, belief
         self._blanks.appendleft(blank > 0.5)
         if self._blanks[0]:
@@ -150,7 +152,7 @@ class Judge:
         to_blank = self._was_blank(ramp.end + STEP, ramp.end + 3 * STEP)
         if from_blank or to_blank or ramp.start < until < ramp.end:
             ramp = ramp._replace(kind="fade")
-        # Black that a cut led into, or that opens the stream, has had all the event it needs.
+        # Do not report a fade in after a cut to black, or at the start of the stream.
         opens = ramp.kind == "fade" and ramp.start - self._opening < 2 * _TOUCHING
         follows = abs(since - self._cut) < 2 * _TOUCHING and until - since < LONGEST_BLANK
         told = opens or (from_blank and not to_blank and (follows or since - self._opening < STEP))

@@ -8,7 +8,7 @@ from streamsal.status import Status
 from streamsal.stream.block import Block
 
 
-class Marks(Struct):
+class FrameIndex(Struct):
     """Where each frame from number `frame` on (or each stretch of sound) stands in the source."""
 
     frame: int | None
@@ -17,14 +17,14 @@ class Marks(Struct):
     wall: np.ndarray  # When it arrived.
 
 
-class Parcel(Struct, kw_only=True):
+class StageMessage(Struct, kw_only=True):
     block: Block
     # Whether the block completes the tick that ends at `block.now`. Pictures may run ahead of it.
     tick: bool = False
     last: bool = False
-    marks: Marks | None = None
+    marks: FrameIndex | None = None
     # Events that are final and go out at once; operators see them again in their tick's block.
-    news: list[AnyEvent] = []
+    urgent_events: list[AnyEvent] = []
     status: Status | None = None
     # Why a stream ended early, and the exit status for it.
     error: str | None = None

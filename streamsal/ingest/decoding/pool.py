@@ -17,9 +17,9 @@ from streamsal.ingest.decoding.h264 import Syntax
 from streamsal.ingest.decoding.skip_h264 import H264Skipper
 from streamsal.ingest.decoding.skip_mpeg2 import Mpeg2Skipper
 from streamsal.ingest.decoding.video import UNTIMED_FORMATS, Frame, VideoDecoder, Wants
-from streamsal.ingest.packets import Timed
+from streamsal.ingest.packets import TimedPacket
 
-_MOST_LANES = 8
+_MOST_DECODERS = 8
 _LEAST_PACKETS = 48  # A turn must be long enough to pay for its start.
 _SPLITTABLE = ("h264", "mpeg2video", "vp8", "vp9")
 _PROGRESSIVE = (0, 1)
@@ -27,15 +27,15 @@ _FULL_HD = 1920 * 1088
 _WORTH_SKIPPING = 20_000_000  # Pixels a second.
 
 
-class _Lane:
+class _DecoderThread:
     def __init__(self, decoder: Any) -> None:
         self.decoder = decoder
         self.thread = ThreadPoolExecutor(1, "streamsal-decode")
         self.steps: list[Callable[[], None]] = []
 
 
-class Lanes:
-    """`add` packets, then `submit` them; each `Timed.frames` is set when the futures are done.
+class DecoderPool:
+    """`add` packets, then `submit` them; their `frames` are set when the futures are done.
 
     The packets that come back from `add` and `finish`, in that order, hold the frames in order.
     """
@@ -52,8 +52,11 @@ class Lanes:
         light = urgent and pixels <= _FULL_HD and context.name != "hevc"
         # A feed decodes every frame, since decoding a group again would delay its cut.
         skips = plain and not live and pixels * (stream.guessed_rate or 0) >= _WORTH_SKIPPING
-        self._lanes = []
-        for each in [context, *(_twin(context) for _ in range(_cores() - 1 if splittable else 0))]:
+        self._decoders = []
+        for each in [
+            context,
+            *(clone_decoder(context) for _ in range(_cores() - 1 if splittable else 0)),
+        ]:
             each.thread_count, each.thread_type = (1 if splittable or light else 0), "AUTO"
             decoder: Any = VideoDecoder(each, stream, wants)
             if skips and self._syntax:
@@ -61,19 +64,21 @@ class Lanes:
             elif skips and context.name == "mpeg2video":
                 each.flags |= Flags.low_delay
                 decoder = Mpeg2Skipper(decoder)
-            self._lanes.append(_Lane(decoder))
+            self._decoders.append(_DecoderThread(decoder))
         self._turn = self._packets = 0
-        self._since = -(2**63)  # Earlier frames are the previous lane's.
-        self._opening: list[Timed] = []  # A key frame and the frames that are shown before it.
+        self._since = -(2**63)  # Earlier frames are the previous worker's.
+        self._opening: list[
+            TimedPacket
+        ] = []  # A key frame and the frames that are shown before it.
 
     def __len__(self) -> int:
-        return len(self._lanes)
+        return len(self._decoders)
 
     @property
     def errors(self) -> int:
-        return sum(lane.decoder.errors for lane in self._lanes)
+        return sum(worker.decoder.errors for worker in self._decoders)
 
-    def add(self, timed: Timed) -> list[Timed]:
+    def add(self, timed: TimedPacket) -> list[TimedPacket]:
         if self._opening and timed.time < self._opening[0].time and len(self._opening) < 32:
             self._opening.append(timed)
             return []
@@ -84,60 +89,60 @@ class Lanes:
         self._schedule(timed)
         return [*ready, timed]
 
-    def finish(self, last: Timed) -> list[Timed]:
+    def finish(self, last: TimedPacket) -> list[TimedPacket]:
         """Drain the decoder into a stand-in for the packet after `last`."""
         ready = self._hand_over()
         return [*ready, self._drain(last, [], 2**63)]
 
     def submit(self) -> list[Future]:
         futures = []
-        for lane in self._lanes:
-            if lane.steps:
-                futures.append(lane.thread.submit(_perform, lane.steps))
-                lane.steps = []
+        for worker in self._decoders:
+            if worker.steps:
+                futures.append(worker.thread.submit(_perform, worker.steps))
+                worker.steps = []
         return futures
 
     def close(self) -> None:
-        for lane in self._lanes:
-            lane.thread.shutdown(cancel_futures=True)
+        for worker in self._decoders:
+            worker.thread.shutdown(cancel_futures=True)
 
     def _may_hand_over(self, packet: Any) -> bool:
-        if len(self._lanes) == 1 or not packet.is_keyframe or packet.pts is None:
+        if len(self._decoders) == 1 or not packet.is_keyframe or packet.pts is None:
             return False
         return not self._syntax or self._syntax.starts_afresh(memoryview(packet))
 
-    def _hand_over(self) -> list[Timed]:
+    def _hand_over(self) -> list[TimedPacket]:
         opening, self._opening = self._opening, []
         if not opening:
             return []
         # In an open group, the frames before the key frame need it and the previous group too.
         key = opening[0]
         drained = self._drain(key, opening if len(opening) > 1 else [], key.time)
-        self._turn, self._packets = (self._turn + 1) % len(self._lanes), 0
+        self._turn, self._packets = (self._turn + 1) % len(self._decoders), 0
         self._since = key.time if len(opening) > 1 else -(2**63)
         for timed in opening:
             self._schedule(timed)
         return [drained, *opening]
 
-    def _schedule(self, timed: Timed) -> None:
-        lane = self._lanes[self._turn]
-        lane.steps.append(partial(_decode, lane.decoder, timed, self._since))
+    def _schedule(self, timed: TimedPacket) -> None:
+        worker = self._decoders[self._turn]
+        worker.steps.append(partial(_decode, worker.decoder, timed, self._since))
         self._packets += 1
 
-    def _drain(self, at: Timed, first: list[Timed], until: int) -> Timed:
-        lane = self._lanes[self._turn]
-        result = Timed("video", None, at.time, at.clock, arrived=at.arrived)
+    def _drain(self, at: TimedPacket, first: list[TimedPacket], until: int) -> TimedPacket:
+        worker = self._decoders[self._turn]
+        result = TimedPacket("video", None, at.time, at.clock, arrived=at.arrived)
 
         def step() -> None:
-            frames = [frame for timed in first for frame in lane.decoder.decode(timed)]
-            frames += lane.decoder.drain()
+            frames = [frame for timed in first for frame in worker.decoder.decode(timed)]
+            frames += worker.decoder.drain()
             result.frames = [frame for frame in frames if not first or frame.time < until]
 
-        lane.steps.append(step)
+        worker.steps.append(step)
         return result
 
 
-def _decode(decoder: VideoDecoder, timed: Timed, since: int) -> None:
+def _decode(decoder: VideoDecoder, timed: TimedPacket, since: int) -> None:
     frames: list[Frame] = decoder.decode(timed)
     timed.frames = [frame for frame in frames if frame.time >= since]
 
@@ -147,12 +152,12 @@ def _perform(steps: list[Callable[[], None]]) -> None:
         step()
 
 
-def _twin(context: Any) -> Any:
-    twin: Any = av.CodecContext.create(context.name, "r")
+def clone_decoder(context: Any) -> Any:
+    clone: Any = av.CodecContext.create(context.name, "r")
     for name in ("extradata", "color_range", "colorspace", "reorder_depth"):
-        setattr(twin, name, getattr(context, name))
-    return twin
+        setattr(clone, name, getattr(context, name))
+    return clone
 
 
 def _cores() -> int:
-    return min(usable_cores(), _MOST_LANES)
+    return min(usable_cores(), _MOST_DECODERS)

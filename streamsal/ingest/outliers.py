@@ -1,4 +1,4 @@
-"""Mending a timestamp that a bit error has thrown far from its neighbours.
+"""Repairing a timestamp that a bit error has thrown far from its neighbours.
 
 Left alone it would pass for lost input, and move the clock for good.
 """
@@ -46,7 +46,7 @@ def _move_before(strays: list[Any], dts: int) -> None:
         stray.dts = dts
 
 
-def mend_strays(packets: Iterator[Any], indices: set[int]) -> Iterator[Any]:
+def repair_timestamp_outliers(packets: Iterator[Any], indices: set[int]) -> Iterator[Any]:
     """The packets; in the tracks of these indices, a leap waits until what follows confirms it."""
     tracks: defaultdict[int, _Track] = defaultdict(_Track)
     for packet in packets:

@@ -32,7 +32,7 @@ class _TrackClock:
         self.leapt = -math.inf  # When its timestamps last did.
 
 
-class Timeline:
+class MediaClock:
     """Places the packets of a leading track (the picture, if any) and of a following one.
 
     The leader alone decides how a jump is bridged; the follower takes the same offset once it has

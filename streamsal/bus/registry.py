@@ -33,7 +33,7 @@ class _Entry:
         return fresh and not self.ended and (self.status is None or self.status.connected)
 
 
-class Roster:
+class SourceRegistry:
     """Readers work on copies, so any thread may read while others write."""
 
     def __init__(self) -> None:

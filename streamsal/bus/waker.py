@@ -4,8 +4,8 @@ import socket
 from contextlib import suppress
 
 
-class Bell:
-    """Any thread may ring, without waiting, even after `close`."""
+class Waker:
+    """Any thread may call `wake`, without waiting, even after `close`."""
 
     def __init__(self) -> None:
         self._inside, self._outside = socket.socketpair()
@@ -14,11 +14,11 @@ class Bell:
     def fileno(self) -> int:
         return self._inside.fileno()
 
-    def ring(self) -> None:
-        with suppress(OSError):  # It is ringing already, or nobody listens any more.
+    def wake(self) -> None:
+        with suppress(OSError):  # A wake-up is pending, or nobody listens any more.
             self._outside.send(b"!")
 
-    def silence(self) -> None:
+    def clear(self) -> None:
         self._inside.recv(65_536)
 
     def close(self) -> None:
