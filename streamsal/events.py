@@ -1,6 +1,9 @@
-"""The typed events of the public contract. Times are seconds of media time."""
+"""The typed events of the public contract. Times are seconds of media time.
 
-from typing import Any, Literal
+Kinds and states are plain strings, so that a reader can pass over those of a later version.
+"""
+
+from typing import Any, get_args
 
 import msgspec
 from msgspec import Struct
@@ -35,7 +38,7 @@ class Event(Struct, kw_only=True, tag_field="type"):
 class Shot(Event, kw_only=True, tag="shot"):
     """A new shot: `time` is its first frame, or the middle of a gradual transition."""
 
-    transition: Literal["cut", "fade", "dissolve", "wipe"]
+    transition: str  # cut, fade, dissolve or wipe
     start: float
     end: float
     confidence: float
@@ -67,8 +70,8 @@ class Skim(Event, kw_only=True, tag="skim"):
 class Signal(Event, kw_only=True, tag="signal"):
     """Black, silence or a frozen picture began or ended."""
 
-    kind: Literal["black", "silence", "freeze"]
-    state: Literal["start", "end"]
+    kind: str  # black, silence or freeze
+    state: str  # start or end
 
 
 class Break(Event, kw_only=True, tag="break"):
@@ -97,7 +100,7 @@ class Cue(Event, kw_only=True, tag="cue"):
 class Stream(Event, kw_only=True, tag="stream"):
     """News of the stream itself. Details that do not apply to `state` are None."""
 
-    state: Literal["started", "format", "gap", "dropped", "reconnected", "ended"]
+    state: str  # started, format, gap, dropped, reconnected or ended
     # started and format
     url: str | None = None
     live: bool | None = None
@@ -109,6 +112,7 @@ class Stream(Event, kw_only=True, tag="stream"):
     program: int | None = None
     tracks: list[dict[str, Any]] | None = None
     start_timecode: str | None = None
+    analyses: list[str] | None = None  # Those that were asked for.
     delays: dict[str, float] | None = None
     # The expected length when started; else the length of what was missed.
     duration: float | None = None
@@ -126,10 +130,47 @@ class Stream(Event, kw_only=True, tag="stream"):
         }
 
 
-AnyEvent = Shot | Scene | Saliency | Skim | Signal | Break | Cue | Stream
-TYPES = ("shot", "scene", "saliency", "skim", "signal", "break", "cue", "stream")
+class Custom(Event, kw_only=True, tag="custom"):
+    """An event of a plugin's type, or of a later version's. Its `fields` read as attributes.
+
+    >>> event = Custom(name="logo.seen", time=1, decided=2, fields={"corner": "left"})
+    >>> event.type, event.corner, from_dict(event.to_dict()) == event
+    ('logo.seen', 'left', True)
+    """
+
+    name: str
+    fields: dict[str, Any] = {}
+
+    @property
+    def type(self) -> str:
+        return self.name
+
+    def __getattr__(self, field: str) -> Any:
+        if field == "fields" or field not in self.fields:
+            raise AttributeError(field)
+        return self.fields[field]
+
+    def to_dict(self) -> dict[str, Any]:
+        common = {key: getattr(self, key) for key in Event.__struct_fields__}
+        common = {"type": self.name} | common
+        return common | msgspec.to_builtins(self.fields) | common
+
+
+BuiltIn = Shot | Scene | Saliency | Skim | Signal | Break | Cue | Stream
+AnyEvent = BuiltIn | Custom
+TYPES: tuple[str, ...] = tuple(kind.__struct_config__.tag for kind in get_args(BuiltIn))
 
 
 def from_dict(fields: Any) -> AnyEvent:
     """The inverse of `Event.to_dict`. Raises `msgspec.ValidationError` for anything else."""
-    return msgspec.convert(fields, AnyEvent)
+    name = fields.get("type") if isinstance(fields, dict) else None
+    if not isinstance(name, str) or name in TYPES:
+        return msgspec.convert(fields, BuiltIn)
+    own = {key: value for key, value in fields.items() if key != "type"}
+    common = {key: own.pop(key) for key in Event.__struct_fields__ if key in own}
+    return msgspec.convert(common | {"name": name, "fields": own}, Custom)
+
+
+def is_state(event: Event, *states: str) -> bool:
+    """Whether this is a stream event in one of these states."""
+    return isinstance(event, Stream) and event.state in states

@@ -3,7 +3,6 @@
 import threading
 import time
 import weakref
-from collections import deque
 from collections.abc import Iterable
 from contextlib import closing
 
@@ -15,8 +14,8 @@ from streamsal.bus.registry import Health
 from streamsal.bus.settings import BusSettings
 from streamsal.bus.wire import Cursor, EventsRequest, StatusRequest
 from streamsal.errors import StreamsalError, UsageError
-from streamsal.events import TYPES, AnyEvent, Event
-from streamsal.iteration import EventStream
+from streamsal.events import TYPES, Event
+from streamsal.iteration import EventQueue, EventStream
 from streamsal.status import Status
 
 _READ_AHEAD = 20_000  # Events; past this, they wait in the engine's journal instead.
@@ -70,9 +69,16 @@ class Subscription(EventStream):
 
     def __init__(self, client: Client, follower: Follower) -> None:
         self._client, self._follower = client, follower
-        self._inbox = _Inbox(client, follower)
+        self._queue = EventQueue(_READ_AHEAD)
+        self._thread = threading.Thread(
+            target=_read_ahead,
+            args=[client, follower, self._queue],
+            name="streamsal-subscriber",
+            daemon=True,
+        )
+        self._thread.start()
         # The thread holds no reference to this object, so dropping it is enough to stop.
-        weakref.finalize(self, self._inbox.stop)
+        self._stop = weakref.finalize(self, _stop, client, self._queue)
 
     @property
     def alive(self) -> bool:
@@ -90,54 +96,26 @@ class Subscription(EventStream):
         """How often events were missed because the engine no longer kept them."""
         return self._follower.gaps
 
-    def __next__(self) -> AnyEvent:
-        return self._inbox.take()
+    def _events(self) -> EventQueue:
+        return self._queue
 
     def close(self) -> None:
-        self._inbox.stop()
-        self._inbox.thread.join()
+        self._stop()
+        self._thread.join()
 
 
-class _Inbox:
-    def __init__(self, client: Client, follower: Follower) -> None:
-        self._client = client
-        self._events: deque[AnyEvent] = deque()
-        self._changed = threading.Condition()
-        self._end: Exception | None = None
-        self.thread = threading.Thread(
-            target=self._fill, args=[follower], name="streamsal-subscriber", daemon=True
-        )
-        self.thread.start()
+def _read_ahead(client: Client, follower: Follower, queue: EventQueue) -> None:
+    try:
+        with closing(client):
+            for page in follower.pages():
+                for event in page:
+                    queue.put(event)
+    except Exception as error:
+        queue.finish(error)
+    else:
+        queue.finish()
 
-    def take(self) -> AnyEvent:
-        with self._changed:
-            self._changed.wait_for(lambda: self._events or self._end)
-            if self._client.interrupted:
-                raise StopIteration
-            if not self._events:
-                raise self._end or StopIteration
-            self._changed.notify_all()
-            return self._events.popleft()
 
-    def stop(self) -> None:
-        with self._changed:
-            self._client.interrupt()
-            self._changed.notify_all()
-
-    def _fill(self, follower: Follower) -> None:
-        end: Exception = StopIteration()
-        try:
-            with closing(self._client):
-                for page in follower.pages():
-                    with self._changed:
-                        self._events.extend(page)
-                        self._changed.notify_all()
-                        self._changed.wait_for(self._has_room)
-        except Exception as error:
-            end = error
-        with self._changed:
-            self._end = end
-            self._changed.notify_all()
-
-    def _has_room(self) -> bool:
-        return len(self._events) < _READ_AHEAD or self._client.interrupted
+def _stop(client: Client, queue: EventQueue) -> None:
+    client.interrupt()
+    queue.close()

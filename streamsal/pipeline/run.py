@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 from streamsal.bus.hub import Hub
 from streamsal.events import AnyEvent
-from streamsal.iteration import EventStream
+from streamsal.iteration import EventQueue, EventStream
 from streamsal.pipeline.engine import Engine
 from streamsal.pipeline.sinks import open_sinks
 from streamsal.settings import Settings
@@ -26,10 +26,11 @@ class Run(EventStream):
         progress: Callable[[float, float | None], None] | None = None,
     ) -> None:
         self._engine = Engine(source, settings)
-        self._events = _events(self._engine, settings, progress)
-        self._busy = threading.RLock()
+        self._queue = queue = EventQueue(256)
+        events = _events(self._engine, settings, progress)
+        self._thread = threading.Thread(target=_fill, args=[events, queue], daemon=True)
         # A loop that is left early must not leave threads behind.
-        weakref.finalize(self, self._engine.abort)
+        self._close = weakref.finalize(self, _close, self._engine, queue, self._thread)
 
     @property
     def status(self) -> Status:
@@ -40,13 +41,29 @@ class Run(EventStream):
         self._engine.stop()
 
     def close(self) -> None:
-        self._engine.abort()
-        with self._busy:
-            self._events.close()
+        self._close()
 
-    def __next__(self) -> AnyEvent:
-        with self._busy:
-            return next(self._events)
+    def _events(self) -> EventQueue:
+        if self._thread.ident is None and self._close.alive:
+            self._thread.start()
+        return self._queue
+
+
+def _fill(events: Generator[AnyEvent], queue: EventQueue) -> None:
+    try:
+        for event in events:
+            queue.put(event)
+    except BaseException as error:
+        queue.finish(error)
+    else:
+        queue.finish()
+
+
+def _close(engine: Engine, queue: EventQueue, thread: threading.Thread) -> None:
+    engine.abort()
+    queue.close()
+    if thread.is_alive():
+        thread.join()
 
 
 def _events(
