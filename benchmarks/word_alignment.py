@@ -27,6 +27,8 @@ Truth = list[tuple[float, float, str]]
 
 def read_recording(path: Path) -> tuple[np.ndarray, Truth]:
     with wave.open(str(path)) as file:
+        if (file.getframerate(), file.getnchannels()) != (SAMPLE_RATE, 1):
+            raise ValueError(f"{path.name} is not the 16 kHz mono recording of its word times")
         sound = np.frombuffer(file.readframes(file.getnframes()), np.int16) / np.float32(32768)
     with path.with_suffix(".words.tsv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
@@ -65,7 +67,12 @@ def even_starts(cues: list[Caption]) -> np.ndarray:
 
 
 def main(folder: Path) -> None:
-    recordings = [read_recording(path) for path in sorted(folder.glob("*.wav"))]
+    recordings = []
+    for path in sorted(folder.glob("*.wav")):
+        try:
+            recordings.append(read_recording(path))
+        except ValueError as error:
+            print(f"left out: {error}", file=sys.stderr)
     methods = {
         "even spreading": lambda sound, cues: even_starts(cues),
         "spreading by length": lambda sound, cues: word_starts(sound, cues, align=False),

@@ -29,7 +29,7 @@ def places(block):
 
 @pytest.fixture(scope="module")
 def speech(data):
-    return read_recording(data / "speech/cold_corpus3.wav")
+    return read_recording(data / "speech/acoustic_corpus.wav")
 
 
 @pytest.mark.parametrize("timed", [True, False])
