@@ -17,7 +17,7 @@ import numpy as np
 from streamsal.evaluation.scenes import nearest_shots, score_blind, score_scenes
 from streamsal.events import Scene, Shot
 from streamsal.pipeline.survey import survey
-from streamsal.plugins import load_operators
+from streamsal.plugins import load_operator
 from streamsal.scenes.grouper import make_grouper
 from streamsal.scenes.settings import SceneSettings
 from streamsal.settings import load_settings
@@ -30,10 +30,10 @@ PLUGINS = {"dinov2": {}}
 NEAR = 5  # Shots; those further apart are rarely compared.
 
 
-def timed_survey(video: Path, plugins: dict) -> tuple[list[Block], float]:
+def timed_survey(video: Path, plugins: dict) -> tuple[Block, float]:
     began = time.process_time()
-    blocks = survey(str(video), load_settings(only="shots,signals,scenes", plugins=plugins))
-    return blocks, time.process_time() - began
+    programme = survey(str(video), load_settings(only="shots,signals,scenes", plugins=plugins))
+    return programme.values, time.process_time() - began
 
 
 def separation(vectors: dict[int, np.ndarray], truth: list[int], shots: range) -> float:
@@ -53,12 +53,11 @@ def main(video: Path) -> None:
     timed_survey(video, {})  # Loads the kernels.
     _, plain_cost = timed_survey(video, {})
     plain_memory, began = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
-    run(load_operators(PLUGINS, "features")[0], [sample_stream(1)])
+    run(load_operator("dinov2", "features", {}), [sample_stream(1)])
     loading = time.process_time() - began
-    blocks, cost = timed_survey(video, PLUGINS)
+    whole, cost = timed_survey(video, PLUGINS)
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - plain_memory
 
-    whole = Block.join(blocks)
     starts = np.array([0.0, *(shot.time for shot in whole.select(Shot))])
     shots = range(*nearest_shots([labels["labelled_from"], labels["labelled_to"]], starts))
     truth = [shot - shots.start for shot in nearest_shots(labels["scene_starts"], starts)]
@@ -71,7 +70,7 @@ def main(video: Path) -> None:
     every, blind = score_blind(truth, len(shots))
     scores = {f"a boundary every {every} shots": blind}
     for label, names in {"built in": built_in, "with dinov2": (), "dinov2 alone": PLUGINS}.items():
-        scenes = run(make_grouper(SceneSettings(features=tuple(names))), blocks).select(Scene)
+        scenes = run(make_grouper(SceneSettings(features=tuple(names))), [whole]).select(Scene)
         found = [scene.shot - shots.start for scene in scenes]
         scores[label] = score_scenes(found, truth, len(shots))
     print("| Features | Coverage/overflow F | Boundary F1 |\n|---|---|---|")

@@ -10,14 +10,14 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.inputs import DATA
-from streamsal.ingest.reader import read_blocks
+from streamsal.pipeline.ingest import read_blocks
 from streamsal.saliency.audio import AudioSaliency
 from streamsal.saliency.fusion import Fusion
 from streamsal.saliency.visual import VisualSaliency
 from streamsal.settings import load_settings
 from streamsal.skim.live import LiveSkim
 from streamsal.stream.block import Block
-from streamsal.stream.operator import Chain, Operator, run
+from streamsal.stream.operator import Operator, run
 
 VIDEOS = ("elephants_dream_opening.mp4", "big_buck_bunny.ts", "big_buck_bunny_480p60.mp4")
 
@@ -42,7 +42,8 @@ def main() -> None:
         duration = blocks[-1].now
         for make in operators.values():
             shares.append(median(seconds(make, blocks) for _ in range(5)) / duration)
-            blocks = [*map(Chain([make()]).push, blocks)]
+            operator = make()
+            blocks = [Block.join([block, operator.push(block)]) for block in blocks]
         rate = sum(len(block.pictures or ()) for block in blocks) / duration
         print(f"{path.name:30}{rate:5.0f}", *(f"{100 * share:9.3f}" for share in shares))
 

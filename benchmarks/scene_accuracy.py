@@ -18,7 +18,7 @@ from msgspec import structs
 from benchmarks.inputs import DATA, FILMS
 from streamsal.evaluation.scenes import SceneScores, read_scene_labels, score_blind, score_scenes
 from streamsal.events import Scene, Shot
-from streamsal.ingest.reader import read_blocks
+from streamsal.pipeline.ingest import read_blocks
 from streamsal.pipeline.survey import survey
 from streamsal.scenes.affinity import AffinityClassifier
 from streamsal.scenes.bags import fit_vocabularies
@@ -125,8 +125,8 @@ def sets() -> None:
 def bunny() -> None:
     settings = load_settings(only="shots,scenes", scenes={"method": "stg"})
     decided = survey(str(BUNNY), load_settings(only="shots,scenes"))
-    events = Block(events=[event for block in decided for event in block.events])
-    edges = [0, *(shot.time for shot in events.select(Shot)), decided[-1].now]
+    events = Block(events=decided.values.events)
+    edges = [0, *(shot.time for shot in events.select(Shot)), decided.duration]
     shots, truth = read_scene_labels(BUNNY.with_suffix(".scenes.json")).align(np.array(edges))
     shipped = [scene.shot for scene in events.select(Scene)]
     ticks = []

@@ -16,7 +16,7 @@ from benchmarks.peers import BUILD, scenedetect
 from streamsal.evaluation.labels import Labels, read_labels
 from streamsal.evaluation.shots import Score, score_shots
 from streamsal.events import Shot
-from streamsal.ingest.reader import read_blocks
+from streamsal.pipeline.ingest import read_blocks
 from streamsal.settings import load_settings
 from streamsal.shots import network
 from streamsal.shots.detector import ShotDetector

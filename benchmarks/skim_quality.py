@@ -45,10 +45,10 @@ def skims(
 ) -> tuple[float, list[Skim], list[Skim]]:
     """The programme's duration, its live skim and its file skim."""
     settings = load_settings(only="skim", ratio=ratio, **tables)
-    blocks = survey(str(path), settings)
-    live = [event for block in blocks for event in block.select(Skim)]
-    whole = select_skim(blocks, settings.saliency, settings.skim, ratio=ratio, duration=None)
-    return blocks[-1].now, live, whole
+    values = survey(str(path), settings).values
+    live = values.select(Skim)
+    whole = select_skim(values, settings.saliency, settings.skim, ratio=ratio, duration=None)
+    return values.now, live, whole
 
 
 def beside_baselines(

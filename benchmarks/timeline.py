@@ -14,7 +14,9 @@ from playwright.sync_api import Browser, sync_playwright
 from streamsal.demo.programme import DURATION, make_programme
 from streamsal.events import AnyEvent, Saliency, Scene, Shot, Skim, Stream
 from streamsal.outputs.page.report import render_report, thumbnail_width
+from streamsal.outputs.video.spool import open_footage
 from streamsal.outputs.video.stills import thumbnails
+from streamsal.pipeline.survey import survey
 from streamsal.settings import Settings
 from streamsal.stream.block import Block
 
@@ -38,7 +40,10 @@ def write_page(video: Path, seconds: int) -> Path:
             events.append(Skim(**at, end=time + SHOT, score=1))
     shots = seconds // SHOT
     times = np.arange(0, DURATION, 0.04)[:shots].tolist()
-    images = thumbnails(str(video), Settings(), times, thumbnail_width(shots))
+    with open_footage(
+        str(video), Settings(), survey(str(video), Settings(only=("cues",)))
+    ) as footage:
+        images = thumbnails(footage, times, thumbnail_width(shots))
     # A trailing number makes each thumbnail a different file, as a real programme's are.
     images = [images[n % len(images)] + str(n).encode() for n in range(shots)]
     path = video.with_name(f"{seconds}.html")

@@ -3,6 +3,7 @@
 Kinds and states are plain strings, so that a reader can pass over those of a later version.
 """
 
+from fractions import Fraction
 from typing import Any, get_args
 
 import msgspec
@@ -121,6 +122,16 @@ class Stream(Event, kw_only=True, tag="stream"):
     # dropped and ended
     frames: int | None = None
     damaged: int | None = None
+
+    @property
+    def rate(self) -> Fraction:
+        """The frame rate; 25 where there is no picture."""
+        return Fraction(self.frame_rate or 25)
+
+    @property
+    def is_feed(self) -> bool:
+        """Whether the source cannot be slowed down, so that nothing may wait for a slow reader."""
+        return bool(self.live or self.realtime)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -1,25 +1,32 @@
-"""Plugins: operators and event sinks from other packages, found through entry points.
+"""Plugins: analyses and event sinks from other packages, found through entry points.
 
-A package names a callable in the group `streamsal.text`, `streamsal.features`, `streamsal.cue` or
-`streamsal.sink`. It is called with the plugin's settings as keywords, once for each source.
+In the group `streamsal.analysis` a package names an `Analysis`. In `streamsal.text`,
+`streamsal.features`, `streamsal.cue` and `streamsal.sink` it names a callable, which is called with
+the plugin's settings as keywords, once for each source.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Literal, Protocol, get_args
+from functools import partial
+from typing import TYPE_CHECKING, Any, Protocol, get_args
 
+import msgspec
+from msgspec.structs import replace
+
+from streamsal.analyses import TABLE, Analysis, Cost, Setup
 from streamsal.errors import StreamsalError, UsageError
-from streamsal.events import Event
+from streamsal.events import Custom, Event
 from streamsal.ingest.source import redact
 
 if TYPE_CHECKING:
-    from importlib.metadata import EntryPoints
+    from importlib.metadata import EntryPoint, EntryPoints
 
     from streamsal.stream.block import Block
     from streamsal.stream.operator import Operator
 
-Kind = Literal["text", "features", "cue"]
 Chosen = Mapping[str, Mapping[str, Any]]  # Each plugin's name, with its settings.
+
+_GROUPS = ("analysis", "sink", *(row.group for row in TABLE if row.group))
 
 
 class Sink(Protocol):
@@ -30,36 +37,74 @@ class Sink(Protocol):
         """Deliver what is left, within a bounded time."""
 
 
-def load_operators(chosen: Chosen, kind: Kind) -> list["Operator"]:
-    """The chosen plugins that add captions (text), per-shot features, or a saliency curve (cue)."""
-    return [_NamedOperator(name, plugin) for name, plugin in _load(chosen, kind)]
+def fill(slot: Analysis, chosen: Chosen) -> Iterator[Analysis]:
+    """A copy of the row `slot` for each chosen plugin of its group. This imports no plugin."""
+    group = slot.group or ""
+    for point in _points(chosen, group):
+
+        def build(setup: Setup, name: str = point.name) -> "Operator":
+            return load_operator(name, group, setup.options)
+
+        yield replace(slot, build=build, plugin=point.name)
 
 
-def load_sinks(chosen: Chosen) -> list[Sink]:
+def load_operator(name: str, group: str, options: Mapping[str, Any]) -> "Operator":
+    """The plugin of this name in the group "text", "features" or "cue"."""
+    return _NamedOperator(name, _start(_group(group)[name], options))
+
+
+def load_analyses(chosen: Chosen) -> Iterator[Analysis]:
+    """The rows that the chosen plugins add to the table, each under its plugin's name."""
+    for point in _points(chosen, "analysis"):
+        row, name = _import(point), point.name
+        with _blame(name, "is not an analysis"):
+            if not (isinstance(row, Analysis) and row.build and row.cost in get_args(Cost)):
+                raise TypeError("its entry point must be an Analysis, with build and a known cost")
+            if not (row.emits or "").startswith(f"{name}."):
+                raise ValueError(f"it must emit a type that begins with '{name}.'")
+        yield replace(row, name=name, plugin=name, build=partial(_build, name, row.build))
+
+
+def load_sinks(chosen: Chosen) -> Iterator[Sink]:
     """The chosen plugins that take events."""
-    return [_NamedSink(name, plugin) for name, plugin in _load(chosen, "sink")]
+    for point in _points(chosen, "sink"):
+        yield _NamedSink(point.name, _start(point, chosen[point.name]))
+
+
+def has_sinks(chosen: Chosen) -> bool:
+    return bool(_points(chosen, "sink"))
 
 
 def require_installed(names: Collection[str]) -> None:
     """Raise `UsageError` for a name that no package provides. This imports no plugin."""
     if not names:
         return
-    installed = sorted({name for kind in (*get_args(Kind), "sink") for name in _group(kind).names})
+    installed = sorted({name for kind in _GROUPS for name in _group(kind).names})
     for name in names:
         if name not in installed:
             found = ", ".join(installed) or "none"
             raise UsageError(f"plugin {name!r} is not installed (installed: {found})")
 
 
-def _load(chosen: Chosen, kind: str) -> Iterator[tuple[str, Any]]:
-    require_installed(chosen)
-    for name, settings in chosen.items():
-        for point in _group(kind).select(name=name):
-            with _blame(name, "could not be imported"):
-                make = point.load()
-            with _blame(name, "could not start"):
-                plugin = make(**settings)
-            yield name, plugin
+def _points(chosen: Chosen, kind: str) -> list["EntryPoint"]:
+    return [point for name in chosen for point in _group(kind).select(name=name)]
+
+
+def _import(point: "EntryPoint") -> Any:
+    with _blame(point.name, "could not be imported"):
+        return point.load()
+
+
+def _start(point: "EntryPoint", options: Mapping[str, Any]) -> Any:
+    make = _import(point)
+    with _blame(point.name, "could not start"):
+        return make(**options)
+
+
+def _build(name: str, build: Callable[[Setup], "Operator"], setup: Setup) -> "Operator":
+    with _blame(name, "could not start"):
+        operator = build(setup)
+    return _NamedOperator(name, operator)
 
 
 def _group(kind: str) -> "EntryPoints":
@@ -101,6 +146,9 @@ def _checked(added: object) -> "Block":
 
     if not isinstance(added, Block):
         raise TypeError(f"it returned {type(added).__name__}, not a Block")
+    for event in added.events:
+        if isinstance(event, Custom):
+            event.fields = msgspec.to_builtins(event.fields, enc_hook=lambda array: array.tolist())
     return added
 
 

@@ -3,11 +3,12 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, field
 
+from streamsal.analyses import NAMES
 from streamsal.breaks.settings import BreakSettings
 from streamsal.bus.settings import BusSettings
 from streamsal.errors import UsageError
@@ -22,9 +23,6 @@ from streamsal.skim.settings import SkimSettings
 from streamsal.stream.options import Options
 from streamsal.text.settings import TextSettings
 
-Analysis = Literal["shots", "signals", "saliency", "scenes", "skim", "breaks", "cues"]
-ANALYSES: tuple[Analysis, ...] = get_args(Analysis)
-
 T = TypeVar("T")
 
 
@@ -37,7 +35,7 @@ class StageSettings(Options, frozen=True):
 
 class Settings(Options, frozen=True):
     name: Annotated[str, Meta(min_length=1, max_length=255)] | None = None
-    only: tuple[Analysis, ...] = ANALYSES
+    only: tuple[str, ...] | None = None  # By default all, those of the chosen plugins too.
     subtitles: str | None = None
     ratio: Annotated[float, Meta(gt=0, le=1)] = 0.2
     realtime: bool = False
@@ -58,22 +56,12 @@ class Settings(Options, frozen=True):
     plugins: dict[str, dict[str, Any]] = {}
 
     def __post_init__(self) -> None:
-        if not self.only:
-            raise ValueError(f"only: name at least one of {', '.join(ANALYSES)}")
-
-    @property
-    def needed(self) -> set[Analysis]:
-        """The analyses that must run for those in `only`."""
-        needed = set(self.only)
-        if needed & {"skim"} or ("breaks" in needed and not self.breaks.fast):
-            needed |= {"saliency", "scenes"}
-        if "saliency" in needed and self.saliency.needs_scenes:
-            needed.add("scenes")
-        if needed & {"scenes", "breaks"}:
-            needed.add("signals")
-        if needed & {"saliency", "scenes", "breaks"}:
-            needed.add("shots")
-        return needed
+        names = ", ".join(NAMES)
+        if self.only == ():
+            raise ValueError(f"only: name at least one of {names}")
+        for name in self.only or ():
+            if name not in (*NAMES, *self.plugins):
+                raise ValueError(f"only: {name!r} is not one of {names}")
 
 
 def load_settings(config: str | Path | None = None, /, **overrides: Any) -> Settings:
@@ -90,9 +78,6 @@ def parse_settings(table: Mapping[str, Any]) -> Settings:
     table = dict(table)
     if isinstance(only := table.get("only"), str):
         table["only"] = only.lower().replace(",", " ").split()
-    for name in only if isinstance(only := table.get("only"), list | tuple) else ():
-        if name not in ANALYSES:
-            raise UsageError(f"only: {name!r} is not one of {', '.join(ANALYSES)}")
     return validate(table, Settings)
 
 

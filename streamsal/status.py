@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+STALE_SECONDS = 4.0  # A feed's health comes several times a second. Older, it counts as down.
+
 
 class Status(Struct, kw_only=True):
     now: float = 0.0  # Media time reached.
@@ -11,6 +13,8 @@ class Status(Struct, kw_only=True):
     damaged: int = 0
     reconnections: int = 0
     connected: bool = False
-    delay: float = 0.0  # Wall seconds from the newest frame's arrival to its last decision.
+    delay: float = 0.0  # Wall seconds from a frame's arrival to the last decision on it.
     queue: int = 0  # Ticks that wait for the costly analysis.
+    # For how many seconds there has now been black, silence and freeze; empty if none is sought.
+    signals: dict[str, float] = {}
     preview: bytes | None = None  # A recent key frame as JPEG, for live and paced sources.

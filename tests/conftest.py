@@ -77,6 +77,22 @@ def launch():
 
 
 @pytest.fixture
+def install_plugin(tmp_path, monkeypatch):
+    """Makes a module `my_plugin` with these entry points known, here and to child processes."""
+
+    def install(module, points):
+        (tmp_path / "my_plugin.py").write_text(module)
+        (info := tmp_path / "my_plugin-1.dist-info").mkdir()
+        (info / "METADATA").write_text("Name: my-plugin\nVersion: 1\n")
+        (info / "entry_points.txt").write_text(points)
+        monkeypatch.syspath_prepend(tmp_path)
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+
+    yield install
+    sys.modules.pop("my_plugin", None)
+
+
+@pytest.fixture
 def port():
     """Finds a free port on loopback whose neighbour above is free too."""
 

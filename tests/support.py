@@ -3,7 +3,7 @@
 import json
 
 import streamsal
-from streamsal.ingest.reader import read_blocks
+from streamsal.pipeline.ingest import read_blocks
 from streamsal.settings import load_settings
 from streamsal.stream.block import Block
 

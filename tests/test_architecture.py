@@ -11,9 +11,17 @@ PACKAGE = Path(__file__).parents[1] / "streamsal"
 FILES = sorted(PACKAGE.rglob("*.py"))
 
 ANALYSIS = {"shots", "signals", "saliency", "text", "scenes", "skim", "breaks"}
-# A package may import those of its own row or above, and the plain modules at the top.
-LAYERS = [{"stream"}, ANALYSIS, {"ingest", "bus"}, {"outputs", "demo", "evaluation"}]
-LAYERS += [{"pipeline"}, {"fleet"}, {"cli"}]
+BASE = {"cores", "errors", "events", "files", "iteration", "redaction", "scte35", "status"}
+# A package or module may import those of its own row or above. The public face comes last.
+LAYERS = [
+    {*BASE, "timecode", "frame_index", "stream", "programme"},
+    ANALYSIS,
+    {"ingest", "bus"},
+    {"analyses", "plugins", "settings", "outputs", "demo", "evaluation"},
+    {"pipeline"},
+    {"fleet"},
+    {"cli", "__init__", "__main__"},
+]
 RANK = {package: rank for rank, layer in enumerate(LAYERS) for package in layer}
 
 
@@ -28,13 +36,11 @@ def imports(path):
 def test_imports_point_one_way():
     faults = []
     for path in FILES:
-        home = path.relative_to(PACKAGE).parts[0]
-        if (PACKAGE / home).is_file():
-            continue
+        home = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for name in imports(path):
-            upward = name[0] == "streamsal" and RANK.get(name[1], -1) > RANK[home]
+            upward = name[0] == "streamsal" and RANK.get(name[1], RANK["__init__"]) > RANK[home]
             foreign = RANK[home] <= 1 and name[0] in ("av", "zmq", "typer", "rich")
-            if (upward and "settings" not in name) or foreign or name[0] == "pickle":
+            if upward or foreign or name[0] == "pickle":
                 faults.append(f"{path.relative_to(PACKAGE)} imports {'.'.join(name)}")
     assert faults == []
 

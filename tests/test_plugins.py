@@ -3,13 +3,17 @@ import sys
 import pytest
 
 import streamsal
+from streamsal.bus.journal import read_journal
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.events import Scene
-from streamsal.plugins import load_operators, load_sinks
+from streamsal.plugins import load_operator, load_sinks
 from streamsal.stream.block import Block
+from tests.support import CUTS, analysed, of, times
 
 MODULE = """
 import numpy as np
+from streamsal.analyses import Analysis
+from streamsal.events import Custom, Shot
 from streamsal.stream.block import Block, Track
 
 class Spotlight:
@@ -39,39 +43,84 @@ class Plugin:
 
     def send(self, event):
         raise KeyError(event.shot)
+
+    def close(self):
+        pass
+
+class Pace:
+    lookahead, start = 1.5, 0.0
+
+    def __init__(self, setup):
+        self.unit = setup.options["unit"]
+
+    def push(self, block):
+        events = []
+        for shot in block.select(Shot):
+            fields = {"length": np.round(shot.time - self.start, 2), "unit": self.unit}
+            events.append(Custom(name="pace.shot", time=shot.time, decided=block.now, fields=fields))
+            self.start = shot.time
+        return Block(events=events)
+
+    def flush(self):
+        return Block()
+
+pace = Analysis(name="pace", emits="pace.shot", build=Pace, needs=("shots",))
+usurper = Analysis(name="usurper", emits="shot", build=Pace)
+needy = Analysis(name="needy", emits="needy.seen", build=Pace, needs=("faces",))
 """
 POINTS = """
 [streamsal.cue]
 mine = my_plugin:Plugin
 spotlight = my_plugin:Spotlight
 absent = my_missing_module:Plugin
+[streamsal.analysis]
+pace = my_plugin:pace
+usurper = my_plugin:usurper
+needy = my_plugin:needy
 [streamsal.sink]
 drain = my_plugin:Plugin
 """
 
 
 @pytest.fixture(autouse=True)
-def installed(tmp_path, monkeypatch):
-    (tmp_path / "my_plugin.py").write_text(MODULE)
-    (info := tmp_path / "my_plugin-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: my-plugin\nVersion: 1\n")
-    (info / "entry_points.txt").write_text(POINTS)
-    monkeypatch.syspath_prepend(tmp_path)
-    yield
-    sys.modules.pop("my_plugin", None)
+def installed(install_plugin):
+    install_plugin(MODULE, POINTS)
 
 
-def test_only_named_plugins_of_the_asked_kind_are_loaded():
-    chosen = {"mine": {}, "drain": {}}
-    assert load_operators({}, "cue") == load_operators(chosen, "text") == []
+def test_only_the_plugins_that_an_analysis_needs_are_loaded(recode):
+    assert times(analysed(recode("a.ts"), only="shots", plugins={"mine": {}})) == CUTS
     assert "my_plugin" not in sys.modules
-    (operator,) = load_operators(chosen, "cue")
-    assert (operator.lookahead, operator.push(Block(now=2.0)).now) == (0.5, 2.0)
 
 
 def test_an_unknown_plugin_is_refused_with_the_installed_ones():
     with pytest.raises(UsageError, match=r"'mien' is not installed \(installed: .*mine"):
-        load_sinks({"mien": {}})
+        streamsal.analyze("film.mp4", plugins={"mien": {}})
+
+
+def test_one_row_adds_a_type_of_event(recode, cli, tmp_path):
+    video, journal = recode("a.ts"), tmp_path / "events.db"
+    events = analysed(video, only="pace", plugins={"pace": {"unit": "s"}}, journal=journal)
+    assert (events[0]["analyses"], events[0]["delays"]["pace.shot"]) == (["pace"], 1.5)
+    found = [(e["type"], e["frame"], e["length"], e["unit"]) for e in events[1:-1]]
+    assert found == [("pace.shot", 90, 3.6, "s"), ("pace.shot", 160, 2.8, "s")]
+    assert [event.to_dict() for event in read_journal(journal)] == events
+    assert len(of(analysed(video, plugins={"pace": {"unit": "s"}}), "pace.shot")) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("usurper", "must emit a type that begins with 'usurper.'"), ("needy", "needs 'faces'")],
+)
+def test_a_wrong_row_is_refused(name, message):
+    with pytest.raises(StreamsalError, match=message):
+        streamsal.analyze("film.mp4", plugins={name: {}})
+
+
+def test_a_broken_sink_ends_the_run_in_good_order(recode):
+    events = []
+    with pytest.raises(StreamsalError, match="plugin 'drain' failed: AttributeError"):
+        events.extend(streamsal.analyze(recode("a.ts"), realtime=True, plugins={"drain": {}}))
+    assert "plugin 'drain' failed" in events[-1].reason
 
 
 @pytest.mark.parametrize(
@@ -90,7 +139,7 @@ def test_an_unknown_plugin_is_refused_with_the_installed_ones():
 )
 def test_a_broken_operator_is_named(name, settings, message):
     with pytest.raises(StreamsalError, match=f"^plugin '{name}' {message}"):
-        load_operators({name: settings}, "cue")[0].push(Block())
+        load_operator(name, "cue", settings).push(Block())
 
 
 def test_a_broken_sink_is_named():

@@ -13,6 +13,26 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.channel }} has no feed, or cannot start"
+      - alert: StreamsalBlack
+        expr: streamsal_signal_seconds{kind="black"} > 15
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.channel }} is black"
+      - alert: StreamsalSilence
+        expr: streamsal_signal_seconds{kind="silence"} > 15
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.channel }} is silent"
+      - alert: StreamsalFreeze
+        expr: streamsal_signal_seconds{kind="freeze"} > 30
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.channel }} is frozen"
+      - alert: StreamsalJournalFailing
+        expr: streamsal_journal_failing == 1
+        labels: { severity: critical }
+        annotations:
+          summary: the journal cannot be written; events are published but not kept
       - alert: StreamsalChannelRestarting
         expr: increase(streamsal_restarts_total[10m]) > 2
         labels: { severity: warning }

@@ -27,7 +27,7 @@ class Hub:
 
                 self._journal = Journal(journal, settings)
                 stack.callback(self._journal.close)
-            self._numbering = Numbering(self._journal.latest() if self._journal else None)
+            self.numbering = Numbering(self._journal.latest() if self._journal else None)
             if publish and self._journal:
                 from streamsal.bus.publisher import Publisher
 
@@ -39,7 +39,7 @@ class Hub:
     def emit(self, event: E) -> E:
         """The event with its numbers. It is in the journal before anyone else can see it."""
         with self._lock:
-            event = self._numbering.stamp(event)
+            event = self.numbering.stamp(event)
             if self._journal:
                 self._journal.append(event)
             self._registry.note(event)
@@ -50,7 +50,7 @@ class Hub:
         return event
 
     def report(self, source: str, status: Status) -> None:
-        """Keep the latest health of `source`. One not heard of for 10 s counts as down."""
+        """Keep the latest health of `source`. One that is not heard of soon counts as down."""
         self._registry.report(source, status)
 
     def retire(self, source: str) -> None:

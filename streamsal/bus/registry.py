@@ -7,9 +7,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from streamsal.events import Event, Stream
-from streamsal.status import Status
-
-_STALE_SECONDS = 10.0
+from streamsal.status import STALE_SECONDS, Status
 
 
 class Health(Struct):
@@ -17,6 +15,7 @@ class Health(Struct):
 
     seq: int | None = None
     state: Literal["up", "down", "ended"] = "down"
+    signals: dict[str, float] = {}  # For how many seconds each that is on has lasted.
 
 
 @dataclass
@@ -29,8 +28,14 @@ class _Entry:
 
     @property
     def up(self) -> bool:
-        fresh = time.monotonic() - self.heard < _STALE_SECONDS
+        fresh = time.monotonic() - self.heard < STALE_SECONDS
         return fresh and not self.ended and (self.status is None or self.status.connected)
+
+    @property
+    def health(self) -> Health:
+        signals = self.status.signals if self.status and self.up else {}
+        lasting = {kind: seconds for kind, seconds in signals.items() if seconds}
+        return Health(self.seq, "ended" if self.ended else "up" if self.up else "down", lasting)
 
 
 class SourceRegistry:
@@ -57,9 +62,7 @@ class SourceRegistry:
 
     def health(self) -> dict[str, Health]:
         return {
-            name: Health(entry.seq, "ended" if entry.ended else "up" if entry.up else "down")
-            for name, entry in self._entries.copy().items()
-            if not entry.retired
+            name: entry.health for name, entry in self._entries.copy().items() if not entry.retired
         }
 
     def statuses(self) -> dict[str, Status]:

@@ -48,7 +48,7 @@ def command(
     paths = {"all": labels, "audio": audio_labels, "visual": visual_labels}
     layers = {cues: read_ranges(path) for cues, path in paths.items() if path}
     with progress_bar("analysing") as progress:
-        whole = gather(survey(source, settings, progress))
+        whole = gather(survey(source, settings, progress).values)
 
     for cues, ranges in layers.items():
         programme = whole

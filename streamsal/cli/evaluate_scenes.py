@@ -53,8 +53,7 @@ def command(
         from streamsal.pipeline.survey import survey
 
         with progress_bar("analysing") as progress:
-            blocks = survey(source, settings, progress)
-        edges, firsts = _found([event for block in blocks for event in block.events])
+            edges, firsts = _found(list(survey(source, settings, progress).values.events))
 
     shots, truth = true_labels.align(np.array(edges))
     found = [first - shots.start for first in firsts]

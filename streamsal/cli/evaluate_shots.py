@@ -72,7 +72,7 @@ def command(
 
 
 def _detect(source: str, settings: "Settings", frames: "FrameScores") -> Found:
-    from streamsal.ingest.reader import read_blocks
+    from streamsal.pipeline.ingest import read_blocks
     from streamsal.shots.detector import ShotDetector
 
     detector = ShotDetector(settings.shots, frames)

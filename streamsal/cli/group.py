@@ -60,7 +60,9 @@ def command(
 
     duration = float(table.end[-1])
     url, delays = public_name(str(shots)), {"scene": scenes.deadline}
-    publish(Stream(time=0, decided=0, state="started", url=url, live=False, delays=delays))
+    started = Stream(time=0, decided=0, state="started", url=url, live=False, delays=delays)
+    started.analyses = ["scenes"]
+    publish(started)
     for event in events:
         publish(event)
     publish(Stream(time=duration, decided=duration, state="ended"))

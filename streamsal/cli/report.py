@@ -35,9 +35,8 @@ def command(
     assignments: Assignments = None,
 ) -> None:
     """Write a timeline page of a programme, as one HTML file."""
-    from streamsal.events import Stream
     from streamsal.outputs.page import report
-    from streamsal.outputs.video.spool import spooled
+    from streamsal.outputs.video.spool import open_footage, spooled
     from streamsal.outputs.video.stills import thumbnails
     from streamsal.pipeline.survey import survey
 
@@ -46,13 +45,14 @@ def command(
     inputs = input_files(source, settings.subtitles, config)
     with whole_file(output, inputs) as partial, spooled(source, settings) as settings:
         with progress_bar("analysing") as progress:
-            programme = report.whole_programme(survey(source, settings, progress), settings)
-        has_picture = any(event.width for event in programme.select(Stream))
-        times = report.shot_middles(programme) if has_picture else []
-        with progress_bar("thumbnails", media=False) as progress:
-            images = thumbnails(
-                source, settings, times, report.thumbnail_width(len(times)), progress
-            )
+            programme = survey(source, settings, progress)
+        values = report.with_whole_skim(programme.values, settings)
+        times = report.shot_middles(values) if programme.has_picture else []
+        with (
+            progress_bar("thumbnails", media=False) as progress,
+            open_footage(source, settings, programme, sound=False) as footage,
+        ):
+            images = thumbnails(footage, times, report.thumbnail_width(len(times)), progress)
         link = report.video_link(source if source == "-" else input_path(source), output)
-        partial.write_bytes(report.render_report(programme, images, link))
+        partial.write_bytes(report.render_report(values, images, link))
     log.info("wrote %s", output)

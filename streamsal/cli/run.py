@@ -1,7 +1,9 @@
 """`streamsal run`"""
 
+import logging
 import os
 import signal
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,18 +11,24 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
+from streamsal.analyses import NAMES
 from streamsal.cli.display import progress_bar, show
 from streamsal.cli.options import Assignments, Config, Source, Subtitles, gather_settings
+from streamsal.errors import StreamsalError
 
 if TYPE_CHECKING:
     from streamsal.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_READER_GRACE = 2  # Seconds for which a run that was stopped waits for its output to be read.
 
 
 def command(
     source: Source,
     only: Annotated[
         str | None,
-        Option(metavar="LIST", help="Any of shots,signals,saliency,scenes,skim,breaks,cues."),
+        Option(metavar="LIST", help=f"Any of {', '.join(NAMES)}, or a plugin."),
     ] = None,
     subtitles: Subtitles = None,
     ratio: Annotated[
@@ -75,15 +83,49 @@ def follow(source: str | None, settings: "Settings") -> None:
     """Show a run's events. A signal ends it in good order."""
     from streamsal.ingest.source import default_name
     from streamsal.pipeline.run import Run
+    from streamsal.plugins import has_sinks
 
     label = settings.name or default_name(source or "-")
+    has_outlets = (
+        settings.publish or settings.journal or settings.clips.folder or has_sinks(settings.plugins)
+    )
+    shown, failure = 0, None
+
+    def stop_waiting_for_output(before: int) -> None:
+        if run.finished and shown == before:
+            _discard_output()
+        elif hasattr(signal, "alarm"):
+            before = shown if run.finished else -1
+            signal.signal(signal.SIGALRM, lambda *_: stop_waiting_for_output(before))
+            signal.alarm(_READER_GRACE)
+
+    def stop() -> None:
+        run.stop()
+        stop_waiting_for_output(-1)
+
     with progress_bar(label) as progress, Run(source, settings, progress) as run:
-        interrupted = on_signal(run.stop)
+        interrupted = on_signal(stop)
         for event in run:
-            show(event)
+            try:
+                show(event)
+            except OSError as error:
+                if not has_outlets:
+                    raise
+                log.warning("cannot write standard output (%s); the run goes on", error.strerror)
+                failure = None if isinstance(error, BrokenPipeError) else error
+                _discard_output()
+            shown += 1
+    if interrupted and hasattr(signal, "alarm"):
+        signal.alarm(0)
+    if failure:
+        raise StreamsalError(f"standard output is incomplete: {failure.strerror}")
     # Stopping a feed is its normal end; a file's is not.
     if interrupted and (run.status.duration or os.path.isfile(source or "")):
         raise typer.Exit(128 + interrupted[0])
+
+
+def _discard_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def on_signal(stop: Callable[[], None]) -> list[int]:

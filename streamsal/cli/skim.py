@@ -69,7 +69,6 @@ def command(
         clips={"crf": crf, "speed": speed},
     )
     from streamsal.bus.numbering import Numbering
-    from streamsal.outputs.video.parts import Programme
     from streamsal.outputs.video.render import render_skim
     from streamsal.outputs.video.spool import open_footage, spooled
     from streamsal.pipeline.survey import survey
@@ -79,31 +78,37 @@ def command(
     with whole_file(output, inputs) as partial, spooled(source, settings) as settings:
         check_clip(output, force)
         with progress_bar("analysing") as progress:
-            blocks = survey(source, settings, progress)
-        programme = Programme(blocks)
+            programme = survey(source, settings, progress)
         segments = select_skim(
-            blocks, settings.saliency, settings.skim, ratio=settings.ratio, duration=duration
+            programme.values,
+            settings.saliency,
+            settings.skim,
+            ratio=settings.ratio,
+            duration=duration,
         )
-        with progress_bar("rendering") as progress, open_footage(source, settings) as footage:
-            footage.expect(programme)
+        with (
+            progress_bar("rendering") as progress,
+            open_footage(source, settings, programme) as footage,
+        ):
             render_skim(
                 footage,
                 partial,
                 [(segment.time, segment.end) for segment in segments],
                 settings.clips,
                 overlap=settings.skim.overlap,
-                cuts=[edge for shot in programme.shots for edge in (shot.start, shot.end)],
+                cuts=[edge for shot in programme.transitions for edge in (shot.start, shot.end)],
                 walls=[edge for span in settings.skim.exclude for edge in span],
-                captions=programme.captions,
+                captions=programme.values.captions,
                 progress=progress,
             )
     # These events hold a skim alone, which waited for the whole programme.
-    programme.started.delays = {"skim": programme.ended.time}
+    programme.started.analyses = ["skim"]
+    programme.started.delays = {"skim": programme.duration}
     numbering = Numbering()
-    for event in (programme.started, *map(programme.label, segments), programme.ended):
+    for event in (programme.started, *map(programme.stamp, segments), programme.ended):
         show(numbering.stamp(event))
     length = sum(segment.end - segment.time for segment in segments)
-    log.info("wrote %s: %s of %s", output, clock(length), clock(programme.ended.time))
+    log.info("wrote %s: %s of %s", output, clock(length), clock(programme.duration))
 
 
 def parse_ranges(texts: list[str] | None) -> list[list[float]] | None:

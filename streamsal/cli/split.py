@@ -65,7 +65,7 @@ def command(
     from streamsal.ingest.source import default_name
     from streamsal.outputs.video.canvas import Canvas
     from streamsal.outputs.video.copying import check_copy, copy_clip
-    from streamsal.outputs.video.parts import Folder, Programme
+    from streamsal.outputs.video.parts import Folder, bound, describe, list_parts
     from streamsal.outputs.video.split import encode_clip
     from streamsal.outputs.video.spool import open_footage, spooled
     from streamsal.pipeline.survey import survey
@@ -75,14 +75,17 @@ def command(
     folder = Folder(output, settings.name or default_name(source), by, "clips")
     with folder.ready([".mp4"], force), spooled(source, settings, reread=copy) as settings:
         with progress_bar("analysing") as progress:
-            programme = Programme(survey(source, settings, progress))
-        parts = programme.bound(programme.parts(by, trim=trim), min_length or 0, max_length)
+            programme = survey(source, settings, progress)
+        parts = list_parts(programme, by, trim=trim)
+        parts = bound(parts, programme.rate, min_length or 0, max_length)
         canvas, entries = Canvas(), []
-        with progress_bar("splitting") as progress, open_footage(source, settings) as footage:
-            footage.expect(programme)
+        with (
+            progress_bar("splitting") as progress,
+            open_footage(source, settings, programme) as footage,
+        ):
 
             def reached(time: float) -> None:
-                progress(time, programme.ended.time)
+                progress(time, programme.duration)
 
             for number, part in enumerate(parts, 1):
                 path = folder.file(number, len(parts), ".mp4")
@@ -90,11 +93,11 @@ def command(
                     if copy:
                         copy_clip(footage, partial, part)
                     else:
-                        captions = programme.captions
+                        captions = programme.values.captions
                         encode_clip(
                             footage, partial, part, settings.clips, canvas, captions, reached
                         )
                 reached(part.end)
-                entries.append({"file": path.name, **programme.describe(part)})
+                entries.append({"file": path.name, **describe(part, programme)})
         folder.write_manifest(programme, entries)
     log.info("wrote %d clip%s in %s", len(parts), "s" * (len(parts) != 1), output)

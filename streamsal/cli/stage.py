@@ -1,6 +1,7 @@
 """`streamsal stage`"""
 
 import threading
+from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -35,10 +36,12 @@ def command(
     with Stages(settings) as stages:
         if source:
             on_signal(lambda: _wind_down(stages))
-            stages.ingest(source)
+            with closing(stages.outlet("analyse")) as outlet:
+                stages.ingest(source, outlet)
         else:
             on_signal(stages.abort.set)
-            stages.analyse(stages.inlet("analyse"))
+            with closing(stages.inlet("analyse")) as inlet, closing(stages.outlet("decide")) as out:
+                stages.analyse(inlet, out)
 
 
 def _wind_down(stages: "Stages") -> None:

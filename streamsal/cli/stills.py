@@ -47,7 +47,7 @@ def command(
     from streamsal.ingest.source import default_name
     from streamsal.outputs.video.best_frame import FrameChooser
     from streamsal.outputs.video.gallery import Gallery
-    from streamsal.outputs.video.parts import Folder, Programme
+    from streamsal.outputs.video.parts import Folder, divide, list_parts
     from streamsal.outputs.video.spool import open_footage, spooled
     from streamsal.pipeline.survey import survey
 
@@ -55,14 +55,13 @@ def command(
     gallery = Gallery(folder, f".{format}", width, heat, sheet)
     with folder.ready(gallery.endings, force), spooled(source, settings) as settings:
         with progress_bar("analysing") as progress:
-            programme = Programme(survey(source, settings, progress))
+            programme = survey(source, settings, progress)
         parts = [
             piece
-            for part in programme.parts(by, trim=True)
-            for piece in programme.divide(part, count)
+            for part in list_parts(programme, by, trim=True)
+            for piece in divide(part, programme.rate, count)
         ]
-        with open_footage(source, settings, sound=False) as footage:
-            footage.expect(programme)
+        with open_footage(source, settings, programme, sound=False) as footage:
             if not footage.pictures:
                 raise StreamsalError(f"{programme.started.url} has no picture")
             with progress_bar("stills", media=False) as progress:

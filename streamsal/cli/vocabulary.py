@@ -53,7 +53,7 @@ def command(
 
 
 def _blocks(sources: list[str], settings: "Settings") -> Iterator["Block"]:
-    from streamsal.ingest.reader import read_blocks
+    from streamsal.pipeline.ingest import read_blocks
 
     for source in sources:
         duration = None

@@ -1,19 +1,22 @@
-"""One channel as `serve` sees it: its attempts to run, its events and its health."""
+"""One channel as `serve` sees it: its attempts to run, its exit and its health."""
 
 import logging
 import time
 from collections import Counter
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Literal
+from threading import Thread
 
 from msgspec import structs
 
 from streamsal.bus.hub import Hub
+from streamsal.errors import StreamsalError
 from streamsal.events import AnyEvent, Stream
 from streamsal.fleet.config import ChannelSpec
-from streamsal.fleet.messages import Answer, Report
-from streamsal.status import Status
+from streamsal.fleet.messages import Report
+from streamsal.pipeline.exit import Exit
+from streamsal.plugins import load_sinks
+from streamsal.status import STALE_SECONDS, Status
 
 log = logging.getLogger(__name__)
 
@@ -45,34 +48,39 @@ class Channel:
         self.restarts = 0
         self.events: Counter[str] = Counter()
         self.status = Status()  # Its counters go on across restarts.
+        self.closing: Thread | None = None  # Lets its sinks deliver the rest, once it has ended.
         self._earlier = Status()
         self._backoff = FIRST_BACKOFF
-        self._open = False  # Subscribers were told of a start, and of no end or failure since.
-        self._stream_time = 0.0
-        self._early_end: Stream | None = None
+        self._last: Stream | None = None  # The latest stream event that went out.
+        self._is_live = self._is_over = False
+        self._open_exit()
         hub.report(name, self.status)
 
     @property
     def state(self) -> str:
         if self.ended:
             return "ended"
-        if self.status.connected:
+        attempt = self.attempt
+        if self.status.connected and attempt and time.monotonic() - attempt.heard < STALE_SECONDS:
             return "up"
         return "failed" if self.error else "connecting"
 
-    def take(self, report: Report) -> Answer:
+    def take(self, report: Report) -> None:
         for level, message in report.logs:
             self.log(level, message)
         if status := report.status:
             totals = {key: getattr(self._earlier, key) + getattr(status, key) for key in COUNTERS}
             self._set_status(structs.replace(status, **totals))
-        events = []
         for event in report.events:
-            if isinstance(event, Stream) and event.state == "ended" and event.reason:
-                self._early_end = event  # If a failure follows, it is no end but a gap.
-            else:
-                events.append(self._emit(event))
-        return Answer(events=events, stop=self.stop_asked is not None)
+            if isinstance(event, Stream) and event.state == "started":
+                self._is_live, self.error = bool(event.live), None
+                self.log(logging.INFO, "started")
+            elif isinstance(event, Stream) and event.state == "ended":
+                # A feed that fails is started again. A file would only fail the same way.
+                self._is_over = not (event.reason and self._is_live)
+                if not self._is_over:
+                    continue
+            self._emit(event)
 
     def finish(self, error: str | None) -> None:
         """Close the current attempt, and plan the next if it failed."""
@@ -82,15 +90,12 @@ class Channel:
             self._backoff = FIRST_BACKOFF
         self.attempt.future.cancel()
         self.attempt = None
-        self._set_status(structs.replace(self.status, connected=False, queue=0, delay=0.0))
-        self._earlier = self.status
-        early_end, self._early_end = self._early_end, None
-        if self.stop_asked is not None or error is None:
-            if early_end:
-                self._emit(early_end)
+        self._earlier = structs.replace(self.status, connected=False, queue=0, delay=0, signals={})
+        self._set_status(self._earlier)
+        if self._is_over or self.stop_asked is not None or error is None:
             self.end(error)
             return
-        if self._open:
+        if error != self.error:  # Subscribers hear once of a failure that keeps recurring.
             self._announce("gap", error)
         wait = min(self._backoff, self._max_backoff)
         self.error, self.start_at, self._backoff = error, now + wait, 2 * wait
@@ -99,29 +104,44 @@ class Channel:
 
     def end(self, reason: str | None) -> None:
         """For good. Subscribers get an `ended` even if no worker was there to send it."""
-        if self._open or (self.events and self.error):
+        if self._last and not self._is_over:
             self._announce("ended", reason or self.error)
         self.ended, self.error = True, None
-        self.log(logging.INFO, "ended")
+        self.log(
+            logging.ERROR if reason else logging.INFO, f"ended: {reason}" if reason else "ended"
+        )
+        self._close_exit()
+
+    def tend_sinks(self) -> None:
+        """A sink that fails is started again, and the channel stays on air."""
+        if self._exit.failure and not self.ended and time.monotonic() >= self._reopen_at:
+            self._close_exit()
+            self._open_exit()
 
     def log(self, level: int, message: str) -> None:
         log.log(level, "%s", message, extra={"channel": self.name})
 
-    def _emit(self, event: AnyEvent) -> AnyEvent:
-        if isinstance(event, Stream):
-            self._stream_time = event.time
-            if event.state == "started":
-                self._open, self.error = True, None
-                self.log(logging.INFO, "started")
-            elif event.state == "ended":
-                self._open = False
-        self.events[event.type] += 1
-        return self._hub.emit(structs.replace(event, source=self.name))
+    def _open_exit(self) -> None:
+        self._reopen_at = time.monotonic() + self._max_backoff
 
-    def _announce(self, state: Literal["gap", "ended"], reason: str | None) -> None:
-        at = max(self.status.now, self._stream_time)
+        def complain(error: StreamsalError) -> None:
+            self.log(logging.ERROR, f"{error}; it misses events until it starts again")
+
+        self._exit = Exit(self._hub, load_sinks(self.spec.settings.plugins), complain)
+
+    def _close_exit(self) -> None:
+        self.closing = Thread(target=self._exit.close, name="streamsal-closing", daemon=True)
+        self.closing.start()
+
+    def _emit(self, event: AnyEvent) -> None:
+        if isinstance(event, Stream):
+            self._last = event
+        self.events[event.type] += 1
+        self._exit.emit(structs.replace(event, source=self.name))
+
+    def _announce(self, state: str, reason: str | None) -> None:
+        at = max(self.status.now, self._last.time if self._last else 0)
         self._emit(Stream(time=at, decided=at, wall=time.time(), state=state, reason=reason))
-        self._open = False
 
     def _set_status(self, status: Status) -> None:
         self.status = status

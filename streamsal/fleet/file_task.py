@@ -6,10 +6,9 @@ from collections.abc import Callable
 import msgspec
 from msgspec import Struct
 
-from streamsal.bus.numbering import Numbering
 from streamsal.errors import StreamsalError
 from streamsal.events import Stream
-from streamsal.fleet.messages import Answer, Report, encode
+from streamsal.fleet.messages import LOST_SECONDS, SILENT, Report, encode
 from streamsal.fleet.process import Worker
 
 IDLE_SECONDS = 10.0
@@ -26,27 +25,23 @@ class Result(Struct):
 
 def analyse_file(job: bytes, watch: Callable[[Report], None] | None = None) -> bytes:
     """The encoded `Result`. `watch` sees each report, and may raise to give up."""
-    result, numbering = Result(), Numbering()
-
-    def respond(report: Report) -> Answer:
-        if watch:
-            watch(report)
-        events = [numbering.stamp(event) for event in report.events]
-        for event in events:
-            if isinstance(event, Stream) and event.live:
-                raise StreamsalError("it is a live feed; use `run` or `serve` for it")
-            result.lines += msgspec.json.encode(event.to_dict()) + b"\n"
-        result.logs += report.logs[: 100 - len(result.logs)]
-        return Answer(events=events)
-
-    worker = acquire_worker()
+    result, worker = Result(), acquire_worker()
+    worker.start(job)
     try:
-        result.error = worker.run(job, respond)
+        report = Report()
+        while not report.done:
+            report = worker.receive(LOST_SECONDS) or worker.kill(SILENT)
+            if watch:
+                watch(report)
+            for event in report.events:
+                if isinstance(event, Stream) and event.live:
+                    raise StreamsalError("it is a live feed; use `run` or `serve` for it")
+                result.lines += msgspec.json.encode(event.to_dict()) + b"\n"
+            result.logs += report.logs[: 100 - len(result.logs)]
     except StreamsalError as error:
-        worker.close()
-        result.error = str(error)
-    else:
-        release_worker(worker)
+        report = worker.kill(str(error))
+    result.error = report.error
+    release_worker(worker)
     return encode(result)
 
 

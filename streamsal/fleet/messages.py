@@ -1,21 +1,28 @@
-"""What a worker process and its owner say: a job, then reports and answers in turn."""
+"""What a worker process and its owner say: a job goes out, and reports come back."""
 
+import signal
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from streamsal.bus.numbering import Numbers
 from streamsal.errors import StreamsalError
 from streamsal.events import AnyEvent
 from streamsal.status import Status
 
-FORMAT = 1
+FORMAT = 2
+LOST_SECONDS = 15.0  # A worker reports twice a second; silent for this long, it is killed.
+SILENT = f"its worker was silent for {LOST_SECONDS:.0f} s"
+STOP_SIGNAL = signal.SIGUSR1  # Asks a worker to decide what is pending and end.
+STOP, DISMISSED = b"stop", b""  # All that `serve` says to a relay after the job.
 
 
 class Job(Struct):
     source: bytes  # File names need not be valid Unicode.
     settings: dict[str, Any]
     folder: bytes  # Relative paths start here, on machines that have it.
+    numbers: Numbers | None = None  # Given by `serve`, which numbers the events.
     v: int = FORMAT
 
 
@@ -25,11 +32,6 @@ class Report(Struct, kw_only=True):
     logs: list[tuple[int, str]] = []  # Levels and messages.
     done: bool = False
     error: str | None = None
-
-
-class Answer(Struct, kw_only=True):
-    events: list[AnyEvent] = []  # Those of the report, numbered, for the job's sinks.
-    stop: bool = False
 
 
 class Hello(Struct):

@@ -42,6 +42,12 @@ class _Metrics:
             for channel in channels.values():
                 family.add_metric([channel.name], float(read(channel)))
             yield family
+        meaning = "For how long it has now been black, silent or frozen"
+        signals = GaugeMetricFamily("streamsal_signal_seconds", meaning, labels=["channel", "kind"])
+        for channel in channels.values():
+            for kind, seconds in channel.status.signals.items():
+                signals.add_metric([channel.name, kind], seconds)
+        yield signals
         events = CounterMetricFamily("streamsal_events", "Events sent", labels=["channel", "type"])
         for channel in channels.values():
             for kind, count in dict(channel.events).items():

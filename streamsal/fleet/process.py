@@ -1,29 +1,27 @@
-"""Starts worker processes, talks to them, and says why one died."""
+"""Starts worker processes, hears their reports, and says why one died."""
 
 import os
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import Pipe
 
 import msgspec
 
-from streamsal.errors import StreamsalError
-from streamsal.fleet.messages import Answer, Job, Report, decode, encode
+from streamsal.bus.numbering import Numbers
+from streamsal.fleet.messages import STOP_SIGNAL, Job, Report, decode, encode
 from streamsal.settings import Settings
 
-SILENT_SECONDS = 60.0  # A worker reports twice a second, whatever its source does.
 STUCK_SECONDS = 300.0
 
 # The parallelism is between processes; pools of threads inside each would only contend.
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 
 
-def pack_job(source: str, settings: Settings) -> bytes:
-    return encode(Job(os.fsencode(source), msgspec.to_builtins(settings), os.getcwdb()))
+def pack_job(source: str, settings: Settings, numbers: Numbers | None = None) -> bytes:
+    return encode(Job(os.fsencode(source), msgspec.to_builtins(settings), os.getcwdb(), numbers))
 
 
 class Worker:
@@ -43,20 +41,35 @@ class Worker:
             )
         self.pid = self._process.pid
 
-    def run(self, job: bytes, respond: Callable[[Report], Answer]) -> str | None:
-        """Perform a job, and return why it failed, if it did. Raises if the process is lost."""
-        self._send(job)
-        progress, moved = None, time.monotonic()
-        while True:
-            report = self._receive()
-            self._send(encode(respond(report)))
-            if report.done:
-                return report.error
-            if status := report.status:
-                if not status.connected or (status.now, status.frames) != progress:
-                    progress, moved = (status.now, status.frames), time.monotonic()
-                elif time.monotonic() - moved > STUCK_SECONDS:
-                    raise StreamsalError(f"no progress for {STUCK_SECONDS:.0f} s")
+    def start(self, job: bytes) -> None:
+        self._progress, self._moved = 0.0, time.monotonic()
+        with suppress(OSError):  # `receive` finds out what happened.
+            self._connection.send_bytes(job)
+
+    def receive(self, seconds: float) -> Report | None:
+        """The next report, if one comes in time. A process that is lost gives a last one."""
+        try:
+            if not self._connection.poll(seconds):
+                return None
+            report = decode(self._connection.recv_bytes(), Report)
+        except (EOFError, OSError):
+            self.close()
+            code = self._process.returncode
+            cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+            return self.kill(f"its process died ({cause})")
+        if status := report.status:
+            if not status.frames + status.now or status.now != self._progress:
+                self._progress, self._moved = status.now, time.monotonic()
+            elif time.monotonic() - self._moved > STUCK_SECONDS:
+                return self.kill(f"no progress for {STUCK_SECONDS:.0f} s")
+        return report
+
+    def stop(self) -> None:
+        self._process.send_signal(STOP_SIGNAL)
+
+    def kill(self, reason: str) -> Report:
+        self.close()
+        return Report(done=True, error=reason)
 
     @property
     def alive(self) -> bool:
@@ -69,18 +82,3 @@ class Worker:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.pid, signal.SIGKILL)
             self._process.wait()
-
-    def _send(self, message: bytes) -> None:
-        with suppress(OSError):  # The next `_receive` finds out what happened.
-            self._connection.send_bytes(message)
-
-    def _receive(self) -> Report:
-        try:
-            if not self._connection.poll(SILENT_SECONDS):
-                raise StreamsalError(f"its process hung for {SILENT_SECONDS:.0f} s")
-            return decode(self._connection.recv_bytes(), Report)
-        except (EOFError, OSError):
-            self.close()
-            code = self._process.returncode
-            cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-            raise StreamsalError(f"its process died ({cause})") from None

@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -14,7 +15,7 @@ from streamsal.errors import StreamsalError
 from streamsal.fleet.cluster import open_executor
 from streamsal.fleet.config import MAX_CHANNELS, Config, ServeSettings
 from streamsal.fleet.metrics import serve_metrics
-from streamsal.fleet.supervisor import Supervisor
+from streamsal.fleet.supervisor import STOP_SECONDS, Supervisor
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,9 @@ def serve(read: Callable[[], Config], scheduler: str | None) -> None:
             supervisor.step()
         log.info("stopping")
         supervisor.want({})
-        while supervisor.channels and len(signals) == 1:  # A second signal does not wait.
+        deadline = time.monotonic() + 2 * STOP_SECONDS  # For the channels, and then their sinks.
+        # A second signal does not wait.
+        while supervisor.is_busy and len(signals) == 1 and time.monotonic() < deadline:
             supervisor.step()
 
 

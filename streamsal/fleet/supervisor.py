@@ -1,19 +1,28 @@
 """Keeps the channels of a file running, and passes what their workers send to one hub."""
 
-import logging
 import secrets
 import time
 from concurrent.futures import Executor
+from threading import Thread
 
 import zmq
 
 from streamsal.bus.hub import Hub
 from streamsal.errors import StreamsalError
 from streamsal.fleet.channel import Attempt, Channel
-from streamsal.fleet.channel_task import DISMISSED, LEASE_SECONDS, run_channel
+from streamsal.fleet.channel_task import run_channel
 from streamsal.fleet.cluster import outcome
 from streamsal.fleet.config import ChannelSpec, ServeSettings
-from streamsal.fleet.messages import Hello, Report, decode, encode
+from streamsal.fleet.messages import (
+    DISMISSED,
+    LOST_SECONDS,
+    SILENT,
+    STOP,
+    Hello,
+    Report,
+    decode,
+    encode,
+)
 from streamsal.fleet.process import pack_job
 
 STOP_SECONDS = 10.0  # For a channel to flush its last events and finish its clips.
@@ -27,7 +36,7 @@ class Supervisor:
     def __init__(
         self, settings: ServeSettings, hub: Hub, collector: zmq.Socket, executor: Executor
     ) -> None:
-        self._settings, self._hub = settings, hub
+        self._settings, self.hub = settings, hub
         self._collector, self._executor = collector, executor
         self._address = collector.getsockopt_string(zmq.LAST_ENDPOINT)
         self._wanted: dict[str, ChannelSpec] = {}
@@ -35,6 +44,11 @@ class Supervisor:
         self._by_relay: dict[bytes, Channel] = {}
         self.channels: dict[str, Channel] = {}
         self.last_round = time.monotonic()
+        self._closing: list[Thread] = []  # The sinks of channels that are gone.
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.channels or self._closing)
 
     def want(self, channels: dict[str, ChannelSpec]) -> None:
         """Start those that are new, stop those that are gone, and restart those that changed."""
@@ -42,16 +56,19 @@ class Supervisor:
         for name, channel in self.channels.items():
             if channel.stop_asked is None and channel.spec != channels.get(name):
                 channel.stop_asked = time.monotonic()
+                if channel.attempt and channel.attempt.relay:
+                    self._collector.send_multipart([channel.attempt.relay, STOP])
 
     def step(self) -> None:
-        """Tend every channel, then serve their workers for a moment."""
+        """Hear the workers for a moment, then tend every channel."""
         self.last_round = time.monotonic()
+        self._listen()
+        self._closing = [thread for thread in self._closing if thread.is_alive()]
         for channel in list(self.channels.values()):
             self._tend(channel)
         for name, spec in self._wanted.items():
             if name not in self.channels:
-                self.channels[name] = Channel(name, spec, self._hub, self._settings.max_backoff)
-        self._listen()
+                self.channels[name] = Channel(name, spec, self.hub, self._settings.max_backoff)
 
     def dismiss_all(self) -> None:
         """Send away, without waiting for their last events, any workers that are left."""
@@ -65,27 +82,31 @@ class Supervisor:
         until = time.monotonic() + _ROUND_SECONDS
         while (left := until - time.monotonic()) > 0 and self._collector.poll(int(1000 * left) + 1):
             relay, *_, message = self._collector.recv_multipart()
-            self._collector.send_multipart([relay, self._respond(relay, message)])
+            if not self._hear(relay, message):
+                self._collector.send_multipart([relay, DISMISSED])
 
     def _tend(self, channel: Channel) -> None:
         now, stop_asked = time.monotonic(), channel.stop_asked
+        channel.tend_sinks()
         if attempt := channel.attempt:
-            if attempt.future.done():
-                try:
-                    failure = outcome(attempt.future)
-                except StreamsalError as error:
-                    failure = str(error)
-                self._finish(channel, failure)
-            elif stop_asked is not None and (not attempt.relay or now > stop_asked + STOP_SECONDS):
+            try:
+                if attempt.future.done():  # If all went well, its last report ends the attempt.
+                    outcome(attempt.future)
+            except StreamsalError as error:
+                self._finish(channel, str(error))
+                return
+            if stop_asked is not None and not attempt.relay:
+                self._finish(channel, None)
+            elif stop_asked is not None and now > stop_asked + STOP_SECONDS:
                 self._finish(channel, "it did not stop in time")
-            elif self.last_round - attempt.heard > LEASE_SECONDS:
-                lost = "its worker was lost" if attempt.relay else "no worker took it up"
-                self._finish(channel, lost)
+            elif self.last_round - attempt.heard > LOST_SECONDS:
+                self._finish(channel, SILENT if attempt.relay else "no worker took it up")
         elif stop_asked is not None:
             if not channel.ended:
                 channel.end(None)
             del self.channels[channel.name]
-            self._hub.retire(channel.name)
+            self._closing += filter(None, [channel.closing])
+            self.hub.retire(channel.name)
         elif not channel.ended and now >= channel.start_at:
             ticket, bus = secrets.token_hex(16), encode(self._settings.bus)
             future = self._executor.submit(run_channel, self._address, ticket, bus)
@@ -100,20 +121,26 @@ class Supervisor:
             self._collector.send_multipart([relay, DISMISSED])
         channel.finish(error)
 
-    def _respond(self, relay: bytes, data: bytes) -> bytes:
-        """Anyone without a current ticket is dismissed, as is Dask's own rerun of a lost task."""
+    def _hear(self, relay: bytes, data: bytes) -> bool:
+        """Whether the sender holds a current ticket. Dask's own rerun of a lost task does not."""
         channel = self._by_relay.get(relay)
         try:
             message = decode(data, Report if channel else Hello)
         except StreamsalError as error:
             if channel:
-                channel.log(logging.ERROR, str(error))
-            return DISMISSED
+                self._finish(channel, str(error))
+            return False
         channel = channel or self._by_ticket.pop(message.ticket, None)
-        if not (channel and channel.attempt):
-            return DISMISSED
+        if not (channel and channel.attempt) or (channel.stop_asked and not channel.attempt.relay):
+            return False
         channel.attempt.heard = time.monotonic()
-        if isinstance(message, Report):
-            return encode(channel.take(message))
-        channel.attempt.relay, self._by_relay[relay] = relay, channel
-        return pack_job(channel.spec.source, channel.spec.settings)
+        if isinstance(message, Hello):
+            channel.attempt.relay, self._by_relay[relay] = relay, channel
+            numbers = self.hub.numbering.hand_over(channel.name)
+            job = pack_job(channel.spec.source, channel.spec.settings, numbers)
+            self._collector.send_multipart([relay, job])
+            return True
+        channel.take(message)
+        if message.done:
+            self._finish(channel, message.error)
+        return True

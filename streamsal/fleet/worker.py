@@ -1,61 +1,56 @@
-"""The worker process: runs one job after another for its owner, and dies when the owner does.
+"""The worker process: runs one job after another, pushes reports, and dies when its owner does.
 
 Each source has a process to itself, so that a crash in a decoder costs no other.
 """
 
 import logging
 import os
+import signal
 import sys
 import threading
-from collections import deque
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
 from streamsal.errors import StreamsalError
-from streamsal.fleet.messages import FORMAT, Answer, Job, Report, decode, encode
+from streamsal.fleet.messages import FORMAT, STOP_SIGNAL, Job, Report, decode, encode
 from streamsal.ingest.source import redact
 
 if TYPE_CHECKING:
-    from streamsal.pipeline.engine import Engine
+    from streamsal.pipeline.run import Run
 
 REPORT_SECONDS = 0.5
 
 
 class _OwnerLink(logging.Handler):
-    """The connection to the owner. Log records travel with the next report."""
+    """The connection to the owner, for reports and log records from any thread."""
 
     def __init__(self, connection: Connection) -> None:
         super().__init__()
         self._connection = connection
-        self._turn = threading.Lock()
-        self._logs: deque[tuple[int, str]] = deque(maxlen=100)
+        self._sending = threading.RLock()
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._logs.append((record.levelno, _clean(record.getMessage())))
+        self.push(Report(logs=[(record.levelno, _clean(record.getMessage()))]))
 
-    def receive(self) -> bytes:
+    def push(self, report: Report) -> None:
         try:
-            return self._connection.recv_bytes()
-        except (EOFError, OSError):
-            os._exit(0)
-
-    def exchange(self, report: Report) -> Answer:
-        with self._turn:
-            report.logs = [self._logs.popleft() for _ in range(len(self._logs))]
-            with suppress(OSError):  # Then `receive` finds that the owner has gone.
+            with self._sending:
                 self._connection.send_bytes(encode(report))
-            return decode(self.receive(), Answer)
+        except OSError:
+            os._exit(0)
 
 
 class _JobRunner:
     def __init__(self, owner: _OwnerLink) -> None:
         self._owner = owner
-        self._engine: Engine | None = None
+        self._run: Run | None = None
         self._finished = threading.Event()
+        self._stopping = False
 
     def perform(self, job: bytes) -> None:
-        # A source that says nothing gives no blocks, so health has a thread of its own.
+        signal.signal(STOP_SIGNAL, lambda *_: setattr(self, "_stopping", True))
+        # A source that says nothing gives no events, so health has a thread of its own.
         pulse = threading.Thread(target=self._pulse, daemon=True)
         pulse.start()
         failure = None
@@ -67,35 +62,28 @@ class _JobRunner:
             failure = _clean(f"unexpected {type(error).__name__}: {error}")
         self._finished.set()
         pulse.join()
-        self._report(done=True, error=failure)
+        self._owner.push(
+            Report(status=self._run.status if self._run else None, done=True, error=failure)
+        )
 
     def _analyse(self, job: Job) -> None:
-        from streamsal.pipeline.engine import Engine
-        from streamsal.pipeline.sinks import open_sinks
+        from streamsal.pipeline.run import Run
         from streamsal.settings import parse_settings
 
         if job.v != FORMAT:
             raise StreamsalError("this worker runs another version of streamsal")
         with suppress(OSError):
             os.chdir(job.folder)
-        settings = parse_settings(job.settings)
-        assert settings.name
-        source = os.fsdecode(job.source)
-        with open_sinks(settings, settings.name) as send, Engine(source, settings) as engine:
-            self._engine = engine
-            for block in engine:
-                if block.events:
-                    for event in self._owner.exchange(Report(events=list(block.events))).events:
-                        send(event)
+        with Run(os.fsdecode(job.source), parse_settings(job.settings), served=job.numbers) as run:
+            self._run = run
+            for event in run:
+                self._owner.push(Report(events=[event]))
 
     def _pulse(self) -> None:
         while not self._finished.wait(REPORT_SECONDS):
-            if self._report().stop and self._engine:
-                self._engine.stop()
-
-    def _report(self, done: bool = False, error: str | None = None) -> Answer:
-        status = self._engine.status if self._engine else None
-        return self._owner.exchange(Report(status=status, done=done, error=error))
+            if self._run and self._stopping:
+                self._run.stop()
+            self._owner.push(Report(status=self._run.status if self._run else None))
 
 
 def _clean(text: str) -> str:
@@ -103,11 +91,13 @@ def _clean(text: str) -> str:
 
 
 def main() -> None:
-    owner = _OwnerLink(Connection(int(sys.argv[1])))
+    connection = Connection(int(sys.argv[1]))
+    owner = _OwnerLink(connection)
     logging.basicConfig(handlers=[owner])
     logging.getLogger("streamsal").setLevel(logging.INFO)
-    while True:
-        _JobRunner(owner).perform(owner.receive())
+    with suppress(EOFError, OSError):
+        while True:
+            _JobRunner(owner).perform(connection.recv_bytes())
 
 
 if __name__ == "__main__":

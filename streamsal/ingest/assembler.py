@@ -1,7 +1,8 @@
-"""From the demuxer's messages to messages: media time, stream events and health."""
+"""From the demuxer's messages to the next stage's: media time, stream events and health."""
 
 import logging
 import math
+import time as wall
 from collections import deque
 from collections.abc import Iterator
 from fractions import Fraction
@@ -12,58 +13,77 @@ from msgspec.structs import replace
 from streamsal import scte35
 from streamsal.errors import StreamsalError
 from streamsal.events import Cue, Stream
+from streamsal.frame_index import ABSENT
 from streamsal.ingest.captions.reader import CaptionReader
-from streamsal.ingest.clock import SECOND
 from streamsal.ingest.decoding.video import STILL_INTERVAL, Format, Frame, Wants
-from streamsal.ingest.demuxer import Batch, Closed, Lost, Opened, Shed
-from streamsal.ingest.message import StageMessage
+from streamsal.ingest.demuxer import (
+    KEY_FRAME_WAIT,
+    Batch,
+    Closed,
+    Interrupted,
+    Lost,
+    Missed,
+    Opened,
+)
+from streamsal.ingest.message import Begin, End, StageMessage, StatusUpdate
+from streamsal.ingest.pace import SECOND
 from streamsal.ingest.packets import TimedPacket
 from streamsal.ingest.pictures import jpeg, upright
 from streamsal.ingest.source import public_name
-from streamsal.ingest.ticks import MOST_SKEW, FrameStamp, TickCutter
+from streamsal.ingest.ticks import MOST_SKEW, FrameStamp, TickCutter, gather_stamps
 from streamsal.ingest.tracks import usual_rate
+from streamsal.ingest.watchdog import Watchdog
 from streamsal.status import Status
-from streamsal.stream.block import Still
+from streamsal.stream.block import TICK, Still
 
 if TYPE_CHECKING:
     from streamsal.ingest.recorder import Recorder
 
 log = logging.getLogger(__name__)
 
-FIRST_PICTURE_WAIT = 12 * SECOND  # Longer than any usual group of pictures.
+Batches = Iterator[list[StageMessage]]
+
 _MOST_WAITING = 4096
 _LEAST_STEP = 0.001
+_FEED_PATIENCE = 1.5  # Seconds for which a feed's picture or sound waits for the other.
+_REPORT_SECONDS = 0.25
 
 
 class Assembler:
     def __init__(
-        self, source: str, wants: Wants, captions: CaptionReader | None, recorder: "Recorder | None"
+        self,
+        source: str,
+        timeout: float,
+        wants: Wants,
+        captions: CaptionReader | None,
+        recorder: "Recorder | None",
     ) -> None:
-        self.status = Status()
         self._source, self._wants = source, wants
         self._captions, self._recorder = captions, recorder
-        self._cutter = TickCutter(captions)
+        self._cutter, self._watchdog = TickCutter(captions), Watchdog(timeout)
+        self._status, self._next_report = Status(), 0.0
         self._opened: Opened
         self._origin: int | None = None
-        self._waiting: deque[TimedPacket] = deque(
-            maxlen=_MOST_WAITING
-        )  # For the origin to be known.
+        self._waiting: deque[TimedPacket] = deque(maxlen=_MOST_WAITING)  # Until time zero is known.
         self._format: Format | None = None
         self._described: dict[str, Any] = {}
-        self._lost = self._fresh = False
-        self._rotation = 0
+        self._fresh = False  # Nothing of this connection has been described yet.
+        self._joined = True  # The next picture follows on the last.
+        self._outage: float | None = None  # When it began, while it lasts.
+        self._accounted = self._forced = -1.0  # The ends of the last outage, and of the last stall.
+        self._late: list[float] = []  # The times of frames that came after their ticks.
+        self._number = self._rotation = 0
         self._still_slot: int | None = None
-        self._frame_length = self._sound_end = 0.0
+        self._frame_length = self._sound_end = self._missed_end = 0.0
 
     @property
     def begun(self) -> bool:
         return self._origin is not None
 
-    def take(self, message: Opened | Batch | Closed | Lost | Shed) -> Iterator[StageMessage]:
+    def take(self, message: Opened | Batch | Closed | Lost | Interrupted | Missed) -> Batches:
         match message:
             case Opened():
                 self._open(message)
-                return
             case Batch():
                 for decoding in message.decoding:
                     decoding.result()
@@ -72,82 +92,104 @@ class Assembler:
             case Closed():
                 if self._origin is None and not self._opened.live:
                     yield from self._begin_without_picture()
-                self.status.damaged += self._opened.pool.errors if self._opened.pool else 0
+                self._status.damaged += self._opened.pool.errors if self._opened.pool else 0
                 self._opened.done.set()
-            case Lost():
-                if not self._lost:
-                    self._announce("gap", reason=message.reason)
-                self._lost, self.status.connected = self.begun, False
-            case Shed():
-                self.status.dropped += message.frames
-                self._announce("dropped", frames=message.frames, reason="decoding fell behind")
+            case Lost(reason) if self.begun:
+                self._lose(reason)
+            case Interrupted() if self.begun:
+                self._joined = False
+                self._cutter.mark_missing(self._cutter.seen)
+            case Missed() if self.begun:
+                self._note_missed(message)
 
-    def early(self) -> StageMessage | None:
-        """What can go ahead of its tick. Call it whenever the source keeps the reader waiting."""
+    def wait(self) -> Batches:
+        """Send what can go ahead of its tick. If a feed has stalled, time goes on without it."""
         if self._origin is None:
-            return None
-        message = self._cutter.early(live=self._opened.live or self._opened.paced)
-        return self._with_status(message) if message and message.block.events else message
+            return
+        opened, cutter, watchdog = self._opened, self._cutter, self._watchdog
+        if opened.live and watchdog.look():
+            if watchdog.timed_out:
+                self._lose("no picture or sound arrived in time")
+            until = self._seconds(opened.clock.wall.present()) - watchdog.allowance
+            if until > cutter.closed + TICK:
+                cutter.missing_until = max(cutter.missing_until, until)
+                yield from cutter.force(until)
+                self._forced = cutter.closed
+        if data := cutter.early(is_feed=opened.live or opened.paced):
+            yield [data]
 
-    def finish(self, error: StreamsalError | None) -> Iterator[StageMessage]:
-        """The rest, ending in the `ended` event. A source that never began only has its error."""
-        cutter = self._cutter
+    def report(self, waited: float = 0.0) -> Batches:
+        """The source's health, now and then. Packets have `waited` so long for the decoder."""
+        if self.begun and wall.monotonic() >= self._next_report:
+            self._next_report = wall.monotonic() + _REPORT_SECONDS
+            status, cutter = self._status, self._cutter
+            damaged = status.damaged + cutter.sound.errors
+            yield [StatusUpdate(replace(status, now=cutter.now, damaged=damaged, delay=waited))]
+            status.preview = None  # Sent once; the last stage remembers it.
+
+    def finish(self, error: StreamsalError | None) -> Batches:
+        """The rest, down to `End`. A source that never began only has its error."""
+        cutter, status = self._cutter, self._status
         if self._origin is None:
             if error:
                 raise error
+            yield [End()]
             return
         duration = cutter.seen + self._frame_length if cutter.seen >= 0 else self._sound_end
         if self._sound_end > duration + 1:  # The picture stopped, and the sound went on.
             duration = self._sound_end
-        duration = round(max(duration, cutter.closed), 6)
-        for message in cutter.rest(duration):
-            self._with_status(message)
-            if message.last and message.status:
-                ended = Stream(time=duration, decided=duration, state="ended", frames=cutter.frames)
-                ended.damaged = message.status.damaged
-                message.block = replace(message.block, events=[*message.block.events, ended])
-                if error:
-                    message.error = ended.reason = str(error)
-                    message.exit_status = error.exit_status
-            yield message
+        duration = round(max(duration, cutter.closed, self._missed_end), 6)
+        yield from cutter.rest(duration)
+        self._next_report = 0.0
+        yield from self.report()
+        ended = Stream(time=duration, decided=duration, state="ended", frames=status.frames)
+        ended.damaged = status.damaged + cutter.sound.errors
+        ended.reason = str(error) if error else None
+        yield [End(ended, ended.reason, error.exit_status if error else 0)]
 
     def _open(self, opened: Opened) -> None:
         self._opened, tracks, cutter = opened, opened.tracks, self._cutter
         self._waiting.clear()
         self._fresh, self._format = True, None
-        self.status.duration = opened.duration
+        self._status.duration = opened.duration
         cutter.expects_pictures = tracks.video is not None
         cutter.expects_sound = tracks.audio is not None and self._wants.sound
         # A container with an index may hold one picture for long, as a slide show does.
-        picture, sound = (1.5, 1.5) if opened.live else (MOST_SKEW if opened.may_jump else 60, 5)
+        patience = MOST_SKEW if opened.clock.may_jump else 60, 5
+        picture, sound = (_FEED_PATIENCE, _FEED_PATIENCE) if opened.live else patience
         cutter.patience = {"video": picture, "audio": sound}
         self._frame_length = float(1 / (tracks.frame_rate or 25))
+        self._watchdog.cadence = max(opened.cadence, self._frame_length)
         if self._recorder:
             self._recorder.attach(tracks.video, tracks.audio, tracks.frame_rate)
 
-    def _receive(self, timed: TimedPacket) -> Iterator[StageMessage]:
+    def _receive(self, timed: TimedPacket) -> Batches:
         if self._origin is not None:
             yield from self._place(timed)
             return
         self._waiting.append(timed)
         if timed.frames:
             first = timed.frames[0]
-            yield from self._begin(first.time, first.format)
-        elif not self._opened.pool or timed.clock - self._waiting[0].clock > FIRST_PICTURE_WAIT:
+            yield from self._begin(first.time, first.pts, first.format, timed)
+        elif not self._opened.pool or timed.clock - self._waiting[0].clock > KEY_FRAME_WAIT:
             yield from self._begin_without_picture()
 
-    def _begin_without_picture(self) -> Iterator[StageMessage]:
-        sounds = [timed for timed in self._waiting if timed.role == "audio"]
-        if sounds:
+    def _begin_without_picture(self) -> Batches:
+        if first := next((timed for timed in self._waiting if timed.role == "audio"), None):
             self._cutter.expects_pictures = False
-            yield from self._begin(sounds[0].time, None)
+            yield from self._begin(first.time, first.packet.pts, None, first)
 
-    def _begin(self, origin: int, picture: Format | None) -> Iterator[StageMessage]:
+    def _begin(
+        self, origin: int, pts: int | None, picture: Format | None, first: TimedPacket
+    ) -> Batches:
         self._origin, self._format, self._fresh = origin, picture, False
         self._described = self._describe()
-        self.status.connected = True
-        self._announce(
-            "started",
+        self._status.connected = True
+        self._watchdog.note(0, 0)
+        started = Stream(
+            time=0.0,
+            decided=0.0,
+            state="started",
             url=public_name(self._source),
             live=self._opened.live,
             realtime=self._opened.paced or None,
@@ -155,45 +197,54 @@ class Assembler:
             duration=self._opened.duration,
             **self._described,
         )
+        stamp = self._stamp(0.0, 0 if picture else ABSENT, pts, first)
+        yield [Begin(started, origin, gather_stamps([stamp]))]
         while self._waiting:
             yield from self._place(self._waiting.popleft())
 
-    def _place(self, timed: TimedPacket) -> Iterator[StageMessage]:
-        time = self._seconds(timed.time)
-        if timed.gap is not None and not self._fresh:
+    def _place(self, timed: TimedPacket) -> Batches:
+        time, cutter = self._seconds(timed.time), self._cutter
+        if timed.after_loss:
+            cutter.missing_until = max(cutter.missing_until, time + _FEED_PATIENCE)
+        elif timed.gap is not None and not self._fresh:
             self._announce("gap", duration=round(timed.gap, 3), reason="the timestamps jumped")
-        if self._lost:
-            self._lost, self.status.connected = False, True
-            self.status.reconnections += 1
-            self._announce("reconnected")
         if timed.packet and timed.role in ("video", "audio"):
-            self._cutter.note_skew(timed.role, time)
+            cutter.note_skew(timed.role, time)
             if self._recorder:
                 self._recorder.packet(timed.packet, time)
         if timed.role == "video":
             for frame in timed.frames:
-                self._show(frame, timed.arrived)
+                self._show(frame, timed)
         elif timed.role == "audio":
             self._hear(timed, time)
         elif timed.role == "subtitles" and self._captions:
             self._captions.packet(timed.packet, time)
         elif timed.role == "splice":
             self._splice(bytes(timed.packet), time)
-        for message in self._cutter.ticks():
-            yield self._with_status(message)
+        yield from cutter.ticks()
 
-    def _show(self, frame: Frame, arrived: float) -> None:
-        cutter = self._cutter
-        if self._seconds(frame.time) < cutter.closed - 1:
-            cutter.frames += 1  # It waited in the decoder while the picture had stopped.
+    def _show(self, frame: Frame, timed: TimedPacket) -> None:
+        cutter, time = self._cutter, self._seconds(frame.time)
+        if not self._joined:
+            missed = round((time - cutter.seen) / self._frame_length) - 1
+            self._joined, self._number = True, self._number + max(missed, 0)
+        number, self._number = self._number, self._number + 1
+        self._status.frames += 1
+        # What a stall made late keeps its time. Else it waited in the decoder of a stopped track.
+        late = time <= self._forced
+        if time < cutter.closed - 1 and not late:
             return
-        earliest = max(cutter.seen, cutter.closed or -1) + _LEAST_STEP
-        time = cutter.seen = round(max(self._seconds(frame.time), earliest), 6)
-        cutter.expects_pictures = True
+        earliest = max(cutter.seen, -1 if late else cutter.closed or -1) + _LEAST_STEP
+        time = round(max(time, earliest), 6)
+        self._note_alive(time)
+        if late:
+            self._late.append(time)
+        elif self._late:
+            self._report_late()
         if frame.format != self._format or self._fresh:
-            self._note_format(frame.format)
-        self._mark(time, frame.pts, self._opened.tracks.video, arrived, frame.picture)
-        self.status.damaged += frame.damaged
+            self._note_format(frame.format, time)
+        cutter.add(self._stamp(time, number, frame.pts, timed, frame.picture))
+        self._status.damaged += frame.damaged
         if frame.still is not None:
             self._rotation = frame.rotation or self._rotation
             rgb = upright(frame.still, self._rotation)
@@ -202,7 +253,7 @@ class Assembler:
                 self._still_slot = frame.time // STILL_INTERVAL
                 cutter.stills.append(Still(time, rgb))
             if frame.preview:
-                self.status.preview = jpeg(rgb)
+                self._status.preview = jpeg(rgb)
         if frame.captions and self._captions:
             self._captions.closed(frame.captions, time)
 
@@ -211,32 +262,78 @@ class Assembler:
         assert stream
         cutter.heard = max(cutter.heard, time)
         self._sound_end = time + float(packet.duration or 0) * float(packet.time_base)
-        if self._wants.sound:
-            before = cutter.sound.format
-            cutter.sound.decode(stream.codec_context, packet, time)
-            if before and before != cutter.sound.format and not self._fresh:
-                self._note_format(self._format)
+        before = cutter.sound.format
+        if not self._wants.sound or cutter.sound.decode(stream.codec_context, packet, time):
+            self._note_alive(time)
+        if before and before != cutter.sound.format and not self._fresh:
+            self._note_format(self._format)
         if not cutter.expects_pictures and time >= 0:
             if self._fresh:
                 self._note_format(None)
-            self._mark(time, packet.pts, stream, timed.arrived, None)
+            cutter.add(self._stamp(time, ABSENT, packet.pts, timed))
 
-    def _mark(
-        self, time: float, pts: int | None, stream: Any, arrived: float, picture: Any
-    ) -> None:
+    def _stamp(
+        self, time: float, number: int, pts: int | None, timed: TimedPacket, picture: Any = None
+    ) -> FrameStamp:
+        opened = self._opened
+        stream: Any = opened.tracks.audio if number == ABSENT else opened.tracks.video
+        base = stream.time_base
+        ratio = base.numerator, base.denominator
         if pts is not None:
-            base = stream.time_base
             if self._captions:
-                self._captions.stamp(pts * base.numerator / base.denominator, time)
-            if self._opened.may_jump and base.denominator == scte35.PTS_RATE:
+                self._captions.stamp(pts * ratio[0] / ratio[1], time)
+            if opened.clock.may_jump and ratio[1] == scte35.PTS_RATE:
                 pts %= scte35.PTS_WRAP
-        self._cutter.marks.append(FrameStamp(time, -1 if pts is None else pts, arrived, picture))
+        date = timed.arrived if opened.live else math.nan
+        pts = ABSENT if pts is None else pts
+        return FrameStamp(time, number, pts, date, ratio, timed.arrived, picture)
+
+    def _lose(self, reason: str) -> None:
+        if self._outage is None:
+            reached = max(self._cutter.seen + self._frame_length, 0.0)
+            stopped = reached < self._sound_end - _FEED_PATIENCE  # The picture had, long before.
+            self._outage = self._sound_end if stopped or self._cutter.seen < 0 else reached
+            self._status.connected, self._next_report = False, 0.0
+            self._announce("gap", self._outage, reason=reason)
+            log.warning("no input from %s: %s", public_name(self._source), reason)
+
+    def _note_alive(self, time: float) -> None:
+        if not self._watchdog.note(time, self._cutter.closed) or self._outage is None:
+            return
+        length, self._outage = round(max(time - self._outage, 0), 3), None
+        self._status.connected, self._next_report = True, 0.0
+        self._status.reconnections += 1
+        self._accounted = max(time, self._cutter.closed)
+        self._announce("reconnected", time, duration=length)
+        log.info("%s is back after %.1f s", public_name(self._source), length)
+
+    def _note_missed(self, missed: Missed) -> None:
+        start, end = self._seconds(missed.start), self._seconds(missed.end)
+        self._missed_end = end
+        self._cutter.missing_until = max(self._cutter.missing_until, end)
+        length = round(end - start, 3)
+        if missed.shed:
+            reason = "decoding fell behind"
+            self._announce("dropped", start, duration=length, frames=missed.frames, reason=reason)
+        elif self._outage is None and start > self._accounted:  # Else `reconnected` tells of it.
+            self._announce("gap", start, duration=length, reason=missed.reason)
+
+    def _report_late(self) -> None:
+        late, self._late = self._late, []
+        if len(late) * self._frame_length >= TICK:
+            self._announce(
+                "dropped",
+                late[0],
+                duration=round(late[-1] - late[0] + self._frame_length, 3),
+                frames=len(late),
+                reason="it came too late for saliency",
+            )
 
     def _splice(self, section: bytes, zero: float) -> None:
         try:
             fields = scte35.parse(section)
         except ValueError as error:
-            self.status.damaged += 1
+            self._status.damaged += 1
             log.debug("skipped %s", error)
             return
         if fields["command"] in ("splice_null", "bandwidth_reservation"):
@@ -245,9 +342,9 @@ class Assembler:
         if fields.get("splice_pts") is not None:
             ahead = zero + fields["splice_pts"] / scte35.PTS_RATE - now
             time += math.remainder(ahead, scte35.PTS_WRAP / scte35.PTS_RATE)
-        self._cutter.events.append(Cue(time=time, decided=now, **fields))
+        self._cutter.add_event(Cue(time=time, decided=now, **fields))
 
-    def _note_format(self, picture: Format | None) -> None:
+    def _note_format(self, picture: Format | None, time: float | None = None) -> None:
         before, self._format, self._fresh = self._format, picture, False
         described = self._describe()
         if before and picture and picture.rate and picture.rate != before.rate:
@@ -255,7 +352,7 @@ class Assembler:
             self._frame_length, described = float(1 / picture.rate), self._describe()
         if described != self._described:
             self._described = described
-            self._announce("format", **described)
+            self._announce("format", time, **described)
 
     def _describe(self) -> dict[str, Any]:
         tracks, picture = self._opened.tracks, self._format
@@ -272,17 +369,10 @@ class Assembler:
             "tracks": listed,
         }
 
-    def _announce(self, state: Any, **details: Any) -> None:
-        if self._origin is not None:
-            now = max(self._cutter.now, 0.0)
-            self._cutter.events.append(Stream(time=now, decided=now, state=state, **details))
-
-    def _with_status(self, message: StageMessage) -> StageMessage:
-        status, cutter = self.status, self._cutter
-        status.now, status.frames = message.block.now, cutter.frames
-        message.status = replace(status, damaged=status.damaged + cutter.sound.errors)
-        status.preview = None  # Sent once; the last stage remembers it.
-        return message
+    def _announce(self, state: str, time: float | None = None, **details: Any) -> None:
+        now = max(self._cutter.now, time or 0.0, 0.0)
+        event = Stream(time=now if time is None else time, decided=now, state=state, **details)
+        self._cutter.add_event(event)
 
     def _seconds(self, time: int) -> float:
         return (time - (self._origin or 0)) / SECOND

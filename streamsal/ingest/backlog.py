@@ -36,13 +36,11 @@ class Backlog:
                 self._changed.wait(_POLL)
 
     def get(self) -> Any:
-        """The oldest item, or None once stopped."""
+        """The oldest item, or None if none comes for a moment."""
         with self._changed:
-            while not self._stop.is_set():
-                if self._items:
-                    item, size, _ = self._items.popleft()
-                    self.size -= size
-                    self._changed.notify_all()
-                    return item
-                self._changed.wait(_POLL)
-        return None
+            if not self._changed.wait_for(lambda: self._items, _POLL):
+                return None
+            item, size, _ = self._items.popleft()
+            self.size -= size
+            self._changed.notify_all()
+            return item

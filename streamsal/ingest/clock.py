@@ -9,9 +9,8 @@ from fractions import Fraction
 from av.container import InputContainer
 from av.packet import Packet
 
+from streamsal.ingest.pace import SECOND, DriftFollower, WallAnchor
 from streamsal.scte35 import PTS_RATE, PTS_WRAP
-
-SECOND = 10**9
 
 _DISCONTINUOUS = 0x200  # AVFMT_TS_DISCONT
 _WRAP = PTS_WRAP * SECOND // PTS_RATE
@@ -20,16 +19,18 @@ _BACKWARD = SECOND // 4  # Less is jitter.
 _FORWARD = 10 * SECOND  # Less is lost input, whose time really passed.
 _FORWARD_IN_FILES = 3600 * SECOND  # A container with an index may hold a frame for long.
 _NOTICED = SECOND
+_PROBING = SECOND // 2  # About how long a new connection's first packet waits to be read.
 _SKEW = 3 * SECOND  # How far apart tracks may be multiplexed.
 
 
 class _TrackClock:
-    def __init__(self) -> None:
-        self.offset = 0
+    def __init__(self, offset: int = 0) -> None:
+        self.offset = offset
         self.last: int | None = None
         self.guessed = False  # Whether `last` only stands in for a decoding time.
         self.step = 0
         self.leapt = -math.inf  # When its timestamps last did.
+        self.alone = 0  # How far the other track has run on without a leap since its last packet.
 
 
 class MediaClock:
@@ -37,25 +38,44 @@ class MediaClock:
 
     The leader alone decides how a jump is bridged; the follower takes the same offset once it has
     jumped too, so the two stay in step. The origin is arbitrary.
+
+    After `place`, `lost` says whether input is missing before the packet, `resumed` whether that
+    holds for both tracks, and `gap` by how many seconds the leader's timestamps leapt otherwise.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, timeout: float = math.inf) -> None:
         self._leader, self._follower = _TrackClock(), _TrackClock()
-        self._gap: float | None = None
+        self._drift = DriftFollower()
+        self.wall = WallAnchor()
+        self.gap: float | None = None
+        self.lost = self.resumed = False
         self._key_delay = 0  # From decoding to showing the last key frame.
         self.now = 0  # The decoding time of the newest packet.
         self.may_jump, self._forward = True, _FORWARD
         self._frame = SECOND // 25
+        self._timeout = timeout * SECOND
+        self._begun = self._live = self._follows_wall = self._returning = False
+        self._skipped: int | None = None
 
-    def connect(self, container: InputContainer, frame_rate: Fraction | None, live: bool) -> None:
+    def connect(
+        self, container: InputContainer, frame_rate: Fraction | None, live: bool, wall: bool = False
+    ) -> None:
+        """With `wall`, time that passes with no media counts by the wall clock."""
         self.may_jump = live or bool(container.format.flags & _DISCONTINUOUS)
         self._forward = _FORWARD if self.may_jump else _FORWARD_IN_FILES
         self._frame = int(SECOND / (frame_rate or 25))
+        self._live, self._follows_wall = live, wall
 
-    def take_gap(self) -> float | None:
-        """By how many seconds the leader's timestamps leapt, if they did since the last call."""
-        gap, self._gap = self._gap, None
-        return gap
+    @property
+    def step(self) -> int:
+        """The length of the leader's newest packet."""
+        return self._leader.step
+
+    def interrupt(self, seconds: float | None = None) -> None:
+        """Input is lost before the next packet: `seconds` of it, or else as the wall clock says."""
+        self._returning = True
+        if seconds is not None:
+            self._skipped = (self._skipped or 0) + round(seconds * SECOND)
 
     def place(self, packet: Packet, *, leads: bool) -> int:
         """The time at which a packet is presented."""
@@ -65,8 +85,11 @@ class MediaClock:
         dts, pts = packet.dts, packet.pts
         if pts is None and dts is not None:
             pts = dts
+        self.gap, self.resumed = None, False
         if pts is None:
-            time = shown = 0 if clock.last is None else clock.last + clock.step
+            self.resumed = self._resume(None, clock)
+            clock = self._leader if leads else self._follower
+            time = shown = self.now if clock.last is None else clock.last + clock.step
         else:
             stamp = (pts if dts is None else dts) * scale // divisor
             delay = _unwrap(pts * scale // divisor - stamp)
@@ -75,49 +98,92 @@ class MediaClock:
                 backward = _SKEW if dts is None else _BACKWARD
             else:
                 backward = self._forward if dts is None or clock.guessed else _SKEW
+            if self._returning or self._follows_wall:
+                self.resumed = self._resume(stamp, clock, backward)
+                clock = self._leader if leads else self._follower
             # A new encoder may reorder more or less than the old one did.
             reordering = 0
             if leads and packet.is_keyframe:
                 reordering, self._key_delay = delay - self._key_delay, delay
             time = self._lead(stamp, reordering, backward) if leads else self._follow(stamp)
             shown = time + (delay if abs(delay) < self._forward + 4 * self._frame else 0)
+        other, self.lost = self._follower if leads else self._leader, self.resumed
+        if self.may_jump and clock.last is not None:
+            self._note_step(time - clock.last, clock, other, leads)
         clock.last, clock.guessed = time, dts is None
-        other = (self._follower if leads else self._leader).last
-        self.now = time if other is None else max(time, other)
+        self.now = time if other.last is None else max(time, other.last)
         step = (packet.duration or 0) * scale // divisor
         clock.step = min(step, max(SECOND, self._frame)) or self._frame
+        self._begun = True
+        if self._live:
+            self.wall.note(self.now)
         return shown
 
     def locate(self, seconds: Fraction | float) -> int:
         """The time of a timestamp that is near the present, such as a subtitle's or a splice's."""
         return self.now + _unwrap(round(seconds * SECOND) + self._leader.offset - self.now)
 
+    def _resume(self, stamp: int | None, clock: _TrackClock, backward: int = 0) -> bool:
+        """Move on by the time that has passed, if input was lost, and return whether it was."""
+        if not self._begun:
+            self._returning, self._skipped = False, None
+            return False
+        due = (self.now if clock.last is None else clock.last) + clock.step
+        leap = 0 if stamp is None else _unwrap(stamp + clock.offset - due)
+        passed = self._skipped or 0
+        if self._follows_wall and self._skipped is None:
+            passed = max(self.wall.present() - self.now - self._returning * _PROBING, 0)
+        jumps = not -backward <= leap <= self._forward and passed > _NOTICED
+        if not (self._returning or jumps or passed > self._timeout + self._frame):
+            return False
+        # Timestamps that ran on through the loss tell its length more exactly than any estimate.
+        if passed - min(passed // 2 + _BACKWARD, _FORWARD) <= leap <= passed + _FORWARD:
+            self.now = due + leap
+            offset = self._leader.offset
+        else:
+            self.now = self.now + clock.step + passed
+            offset, self._drift = self.now - (stamp or 0), DriftFollower()
+        self._leader, self._follower = _TrackClock(offset), _TrackClock(offset + self._drift.shift)
+        self._returning, self._skipped = False, None
+        self.wall.reset(self.now)
+        return True
+
+    def _note_step(self, step: int, clock: _TrackClock, other: _TrackClock, leads: bool) -> None:
+        """A leap is lost input, unless only this track stopped while the other went on."""
+        if step <= max(_NOTICED if leads else _BACKWARD, 3 * clock.step):
+            other.alone += step
+        elif step <= _NOTICED or clock.alone < step // 2:
+            self.lost = True
+        elif leads:
+            self.gap = (step - clock.step) / SECOND
+        clock.alone = 0
+        if leads and other.last is not None and clock.last is not None:
+            self._drift.note(clock.last, other.last)
+
     def _lead(self, stamp: int, reordering: int, backward: int) -> int:
         clock = self._leader
         time = self.now + _unwrap(stamp + clock.offset - self.now)
         if clock.last is None:
-            time = stamp if self._follower.last is None else time
+            time = time if self._begun else stamp
         elif not clock.last - backward <= time <= self.now + self._forward:
-            self._gap = (time - clock.last - clock.step) / SECOND
-            clock.leapt = self.now
+            self.gap = (time - clock.last - clock.step) / SECOND
+            clock.leapt, self._drift = self.now, DriftFollower()
             # Go on from the last picture, unless the sound has long gone on without it.
             time = (
                 self.now if self.now - clock.last > _SKEW else clock.last + clock.step - reordering
             )
-        elif self.may_jump and time - clock.last > max(_NOTICED, 3 * clock.step):
-            self._gap = (time - clock.last - clock.step) / SECOND
         clock.offset = time - stamp
         return time
 
     def _follow(self, stamp: int) -> int:
         clock, leader = self._follower, self._leader
-        if clock.last is None and leader.last is None:
+        if not self._begun:
             return stamp
         if clock.last is None or abs(stamp + clock.offset - clock.last - clock.step) > _BACKWARD:
             clock.leapt = self.now
         elif clock.leapt < leader.leapt - _SKEW:
             return stamp + clock.offset  # It has yet to reach the leader's jump.
-        time = self.now + _unwrap(stamp + leader.offset - self.now)
+        time = self.now + _unwrap(stamp + leader.offset + self._drift.shift - self.now)
         earliest = self.now - self._forward if clock.last is None else clock.last - _SKEW
         if not earliest <= time <= self.now + self._forward:
             time = stamp + clock.offset

@@ -2,10 +2,10 @@
 
 import logging
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import closing
 from threading import Event, Lock
-from typing import Any
 
 import av
 from av.container import InputContainer
@@ -14,14 +14,15 @@ from msgspec import Struct, field
 from streamsal.errors import StreamsalError
 from streamsal.ingest.backlog import Backlog
 from streamsal.ingest.captions.reader import CaptionReader
-from streamsal.ingest.clock import SECOND, MediaClock
+from streamsal.ingest.clock import MediaClock
 from streamsal.ingest.connection import Connection, describe, explain
 from streamsal.ingest.decoding.pool import DecoderPool
 from streamsal.ingest.decoding.video import Wants
+from streamsal.ingest.pace import SECOND
 from streamsal.ingest.packets import Repeats, TimedPacket, timed_packets
+from streamsal.ingest.settings import IngestOptions
 from streamsal.ingest.source import DEVICE_SCHEMES, scheme
 from streamsal.ingest.tracks import Tracks
-from streamsal.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ _BATCH_PACKETS = 96
 _BYTES_PER_DECODER = 16 << 20
 _PACKET_OVERHEAD = 4096  # What its small picture or samples will take, roughly.
 _OVERLOAD_BYTES, _OVERLOAD_SECONDS = 128 << 20, 10.0
+KEY_FRAME_WAIT = 12 * SECOND  # Longer than any usual group of pictures.
 _FIRST_RETRY, _LONGEST_RETRY = 0.1, 2.0
 _REFUSALS = (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError, PermissionError)
 
@@ -41,7 +43,8 @@ class Opened(Struct):
     live: bool
     paced: bool
     duration: float | None
-    may_jump: bool
+    clock: MediaClock
+    cadence: float = 0.0  # Seconds from one delivery to the next, where media comes in segments.
     done: Event = field(default_factory=Event)
 
 
@@ -60,8 +63,18 @@ class Lost(Struct):
     reason: str
 
 
-class Shed(Struct):
-    frames: int
+class Interrupted(Struct):
+    """The pictures before this and after it do not join."""
+
+
+class Missed(Struct):
+    """A stretch of input was lost or shed. It comes before what follows the stretch."""
+
+    start: int
+    end: int
+    frames: int = 0  # That were read, and not decoded.
+    shed: bool = False
+    reason: str = "input was lost"
 
 
 class Ended(Struct):
@@ -74,19 +87,25 @@ class Demuxer:
     def __init__(
         self,
         source: str,
-        settings: Settings,
+        options: IngestOptions,
         wants: Wants,
         captions: CaptionReader | None,
         stop: Event,
     ) -> None:
         self.backlog = Backlog(stop)
         self.reading = Lock()
-        self._source, self._settings, self._wants = source, settings, wants
+        self._source, self._options, self._wants = source, options, wants
         self._captions, self._stop = captions, stop
-        self._clock, self._repeats = MediaClock(), Repeats()
+        self._clock, self._repeats = MediaClock(options.input.timeout), Repeats()
         self._pool: DecoderPool | None = None
         self._batch: list[TimedPacket] = []
         self._batch_size = 0
+        self._leader = "video"
+        self._newest: TimedPacket | None = None  # The last that went to the decoders.
+        self._reached: int | None = None  # The end of the leading track so far.
+        self._missed: Missed | None = None  # While it lasts.
+        self._resume_by: int | None = None  # When to stop waiting for a key frame.
+        self._shedding = False
         self._epoch: float | None = None  # The wall time of the clock's zero, when pacing.
         self._ever_read = self._connected = False
 
@@ -100,7 +119,7 @@ class Demuxer:
     def _read_until_the_end(self) -> None:
         live, pause, said = False, _FIRST_RETRY, None
         while True:
-            connection = Connection(self._source, self._settings.input, self._stop, self._send)
+            connection = Connection(self._source, self._options.input, self._stop, self._send)
             began, self._connected = time.monotonic(), False
             failure = self._attempt(connection)
             live = connection.live or (live and not self._connected)
@@ -112,7 +131,8 @@ class Demuxer:
                 raise kind(f"cannot read {describe(self._source)}: {reason}")
             if self._connected:
                 self.backlog.put(Lost(reason))
-            if self._connected or reason != said:
+                self._clock.interrupt()
+            elif reason != said:
                 log.warning("waiting for %s: %s", describe(self._source), reason)
             said, lasted = reason, time.monotonic() - began
             pause = _FIRST_RETRY if lasted > 1 else min(2 * pause, _LONGEST_RETRY)
@@ -132,10 +152,10 @@ class Demuxer:
 
     def _returns(self, connection: Connection, live: bool) -> bool:
         """Whether a source that ended in good order is expected back."""
-        return live and self._settings.input.reconnect and connection.reopens
+        return live and self._options.input.reconnect and connection.reopens
 
     def _may_retry(self, failure: Exception, live: bool) -> bool:
-        if not self._settings.input.reconnect or scheme(self._source) in ("", "file"):
+        if not self._options.input.reconnect or scheme(self._source) in ("", "file"):
             return False
         if self._ever_read:
             return live
@@ -147,16 +167,19 @@ class Demuxer:
         return live or isinstance(failure, av.error.ExitError)
 
     def _read(self, container: InputContainer, connection: Connection) -> None:
-        tracks = Tracks(container, self._settings.input)
+        tracks = Tracks(container, self._options.input)
         if connection.transport:
             connection.transport.program = tracks.program
         subtitles = self._captions.attach(container, tracks.streams) if self._captions else None
-        live, paced = connection.live, self._settings.realtime
+        live, paced = connection.live, self._options.realtime
         pool = self._pool = (
             DecoderPool(tracks.video, self._wants, live=live, paced=paced) if tracks.video else None
         )
-        self._clock.connect(container, tracks.frame_rate, live)
-        opened = Opened(tracks, pool, live, paced, connection.duration, self._clock.may_jump)
+        self._leader = "video" if pool else "audio"
+        self._clock.connect(
+            container, tracks.frame_rate, live, live and container.format.name != "hls"
+        )
+        opened = Opened(tracks, pool, live, paced, connection.duration, self._clock)
         self.backlog.put(opened)
         self._ever_read = self._connected = True
         try:
@@ -171,8 +194,8 @@ class Demuxer:
                 if pool:
                     pool.close()
 
-    def _pump(self, packets: Any, urgent: bool) -> None:
-        pool, newest, shed = self._pool, None, 0
+    def _pump(self, packets: Iterator[TimedPacket], is_feed: bool) -> None:
+        pool = self._pool
         room = _BYTES_PER_DECODER * (len(pool) if pool else 1)
         try:
             for timed in packets:
@@ -180,39 +203,74 @@ class Demuxer:
                 if self._stop.is_set():
                     return
                 timed.arrived = time.time()
-                is_video = timed.role == "video"
-                if urgent and timed.role != "splice" and (shed or self._is_behind(1)):
-                    resumes = not self._is_behind(0.5) and (
-                        not pool or (is_video and timed.packet.is_keyframe)
-                    )
-                    if not resumes:
-                        shed += is_video or not shed
-                        continue
-                    self.backlog.put(Shed(shed))
-                    shed = 0
-                if pool and is_video:
-                    newest = timed
+                if (is_feed or timed.after_loss or self._missed) and not self._admit(
+                    timed, is_feed
+                ):
+                    continue
+                if pool and timed.role == "video":
+                    self._newest = timed
                     self._batch += pool.add(timed)
                 else:
                     self._batch.append(timed)
+                if timed.role == self._leader:
+                    self._reached = max(self._reached or 0, timed.time + self._clock.step)
                 self._batch_size += timed.packet.size + _PACKET_OVERHEAD
-                if urgent or len(self._batch) >= _BATCH_PACKETS or self._batch_size > room // 16:
+                if is_feed or len(self._batch) >= _BATCH_PACKETS or self._batch_size > room // 16:
                     self._send()
-                if not urgent and self.backlog.size > room:
+                if not is_feed and self.backlog.size > room:
                     self.backlog.wait_below(room)
         finally:
-            if pool and newest:
-                self._batch += pool.finish(newest)
+            self._drain()
+            self._report_missed()
+
+    def _admit(self, timed: TimedPacket, is_feed: bool) -> bool:
+        """Whether a packet goes on. After a loss or overload, pictures resume at a key frame."""
+        if timed.role == "splice":
+            return True
+        leads = timed.role == self._leader
+        shedding = is_feed and self._is_behind(0.5 if self._shedding else 1)
+        if not self._missed and (shedding or (timed.after_loss and (leads or self._clock.resumed))):
+            self._drain()
+            self.backlog.put(Interrupted())
+            start = self._reached or timed.time
+            self._missed = Missed(start, start)
+        self._shedding = shedding
+        if not (missed := self._missed):
+            return True
+        missed.shed |= shedding
+        if shedding or (timed.after_loss and leads) or self._resume_by is None:
+            self._resume_by = timed.clock + KEY_FRAME_WAIT
+        timed.after_loss = True
+        decodable = leads and (timed.packet.is_keyframe or not self._pool)
+        if not shedding and (decodable or timed.clock > self._resume_by):
+            missed.end = max(missed.end, timed.time)
+            self._report_missed()
+            return True
+        if leads:
+            missed.end = max(missed.end, timed.time + self._clock.step)
+            missed.frames += timed.role == "video"
+        return not (shedding or leads)
+
+    def _report_missed(self) -> None:
+        if self._missed:
             self._send()
-            if shed:
-                self.backlog.put(Shed(shed))
+            self.backlog.put(self._missed)
+            self._reached = self._missed.end
+        self._missed = self._resume_by = None
+
+    def _drain(self) -> None:
+        """Take the frames that the decoders still hold. They can then start at any key frame."""
+        if self._pool and self._newest:
+            self._batch += self._pool.finish(self._newest)
+        self._newest = None
+        self._send()
 
     def _is_behind(self, share: float) -> bool:
         backlog = self.backlog
         return backlog.size > share * _OVERLOAD_BYTES or backlog.age > share * _OVERLOAD_SECONDS
 
     def _pace(self, timed: TimedPacket) -> None:
-        if self._settings.realtime:
+        if self._options.realtime:
             if self._epoch is None:
                 self._epoch = time.monotonic() - timed.clock / SECOND
             self._stop.wait(self._epoch + timed.clock / SECOND - time.monotonic())

@@ -1,31 +1,44 @@
-"""What one stage hands to the next."""
+"""What one stage hands to the next: `Begin`, then `Data` and `Tick`s, then `End`."""
 
-import numpy as np
 from msgspec import Struct
 
-from streamsal.events import AnyEvent
+from streamsal.events import Stream
+from streamsal.frame_index import FrameStamps
 from streamsal.status import Status
 from streamsal.stream.block import Block
 
 
-class FrameIndex(Struct):
-    """Where each frame from number `frame` on (or each stretch of sound) stands in the source."""
-
-    frame: int | None
-    times: np.ndarray
-    pts: np.ndarray  # -1 where there is none.
-    wall: np.ndarray  # When it arrived.
+class Begin(Struct, tag=True):
+    started: Stream
+    origin: int  # Media time zero, on the media clock.
+    stamps: FrameStamps | None  # Of the frame at that time.
+    lookaheads: dict[str, float] = {}  # Of the analyses in the stages before, by name.
 
 
-class StageMessage(Struct, kw_only=True):
+class Data(Struct, tag=True):
+    """What has become known, perhaps ahead of its tick. Its events are final."""
+
     block: Block
-    # Whether the block completes the tick that ends at `block.now`. Pictures may run ahead of it.
-    tick: bool = False
+    stamps: FrameStamps | None = None
+
+
+class Tick(Struct, tag=True):
+    """Everything up to `now` has been sent."""
+
+    now: float
     last: bool = False
-    marks: FrameIndex | None = None
-    # Events that are final and go out at once; operators see them again in their tick's block.
-    urgent_events: list[AnyEvent] = []
-    status: Status | None = None
-    # Why a stream ended early, and the exit status for it.
+
+
+class StatusUpdate(Struct, tag=True):
+    """The source's health. It waits for no analysis, and only the latest counts."""
+
+    status: Status
+
+
+class End(Struct, tag=True):
+    ended: Stream | None = None  # None if the source never began, or a stage failed.
     error: str | None = None
     exit_status: int = 1
+
+
+StageMessage = Begin | Data | Tick | StatusUpdate | End

@@ -9,8 +9,9 @@ from av.stream import Stream
 from msgspec import Struct
 
 from streamsal.errors import StreamsalError
-from streamsal.ingest.clock import SECOND, MediaClock
+from streamsal.ingest.clock import MediaClock
 from streamsal.ingest.outliers import repair_timestamp_outliers
+from streamsal.ingest.pace import SECOND
 from streamsal.ingest.tracks import Tracks
 
 Role = Literal["video", "audio", "subtitles", "splice"]
@@ -24,6 +25,7 @@ class TimedPacket(Struct):
     time: int  # When it is presented; for a splice message, when its timestamps count from.
     clock: int  # The clock's present when it was read.
     gap: float | None = None  # Seconds by which the timestamps leapt just before it.
+    after_loss: bool = False  # Input is missing just before it.
     frames: Any = ()  # What a decoder made of it, once that is done.
     arrived: float = 0.0  # Wall-clock time.
 
@@ -75,7 +77,7 @@ def timed_packets(
         if role in ("video", "audio"):
             time = clock.place(packet, leads=role == leader)
             first = clock.now if first is None else first
-            yield TimedPacket(role, packet, time, clock.now, clock.take_gap())
+            yield TimedPacket(role, packet, time, clock.now, clock.gap, clock.lost)
         elif role == "subtitles" and packet.pts is not None:
             yield TimedPacket(role, packet, clock.locate(packet.pts * packet.time_base), clock.now)
         elif role == "splice":

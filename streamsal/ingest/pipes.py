@@ -35,14 +35,20 @@ class Pipe:
 
     def _receive(self, size: int) -> bytes:
         began = time.monotonic()
-        while os.name == "posix" and not select.select([self._descriptor], [], [], 0.002)[0]:
+        while os.name == "posix" and not _is_readable(self._descriptor, 0.002):
             self._idle()
             if self._timeout and time.monotonic() - began > self._timeout:
                 raise TimeoutError
             if self._stop.is_set():
                 return b""
-            select.select([self._descriptor], [], [], _POLL)
+            _is_readable(self._descriptor, _POLL)
         return os.read(self._descriptor, size)
+
+
+def _is_readable(descriptor: int, seconds: float) -> bool:
+    poller = select.poll()  # Unlike `select`, it takes descriptors above 1,023.
+    poller.register(descriptor, select.POLLIN)
+    return bool(poller.poll(1000 * seconds))
 
 
 def needs_seeking(head: bytes) -> bool:

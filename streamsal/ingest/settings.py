@@ -1,10 +1,12 @@
-"""Settings of the `[input]` table."""
+"""Settings of the `[input]` table, and all else that ingest is told."""
 
+from pathlib import Path
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from streamsal.stream.options import Options
+from streamsal.text.settings import TextSettings
 
 
 class InputSettings(Options, frozen=True):
@@ -19,3 +21,14 @@ class InputSettings(Options, frozen=True):
     hardware: str | None = None
     format: str | None = None
     options: dict[str, str] = {}
+
+
+class IngestOptions(Struct, frozen=True, kw_only=True):
+    input: InputSettings
+    reads: frozenset[str]  # Any of "sound", "stills" and "captions".
+    realtime: bool
+    subtitles: str | None
+    text: TextSettings
+    # Where to record the source, if anywhere, and how many seconds of it to keep.
+    record_in: Path | None
+    record_for: float

@@ -1,4 +1,4 @@
-"""Mono sound at one rate, with no holes, from packets in any format."""
+"""Mono sound at one rate, from packets in any format."""
 
 from typing import Any
 
@@ -12,23 +12,23 @@ _RESAMPLING = {"rematrix_maxval": "1", "filter_size": "16"}
 
 
 class SoundBuffer:
-    """Holds sound from where it was last taken. What never arrives becomes silence."""
+    """Holds sound from where it was last taken."""
 
     def __init__(self) -> None:
         self.errors = 0
         self.format: tuple[int, str] | None = None  # Sample rate and channel layout.
         self._resampler: Any = None
         self._shape: tuple[Any, ...] = ()
-        self._parts: list[np.ndarray] = []
-        self._start = self._stop = 0
+        self._runs: list[tuple[int, list[np.ndarray]]] = []  # Unbroken, each from its first sample.
+        self._taken = self._stop = 0
         self._begun = False
 
     @property
     def reached(self) -> float:
         return self._stop / SAMPLE_RATE
 
-    def decode(self, context: Any, packet: Any, time: float) -> None:
-        """Add a packet that plays at `time`."""
+    def decode(self, context: Any, packet: Any, time: float) -> bool:
+        """Add a packet that plays at `time`, and return whether it decoded."""
         try:
             frames = context.decode(packet)
             if frames and packet.pts is not None and frames[0].pts is not None:
@@ -38,21 +38,31 @@ class SoundBuffer:
                 time += frame.samples / frame.sample_rate
         except (av.FFmpegError, ValueError):
             self.errors += 1
+            return False
+        return True
 
-    def take(self, until: float) -> Track | None:
-        """The sound up to `until`; whatever is missing by then is given up on."""
-        stop = round(until * SAMPLE_RATE)
-        if not self._begun:
-            self._start = self._stop = max(stop, 0)
-        elif stop > self._stop:
-            self._append(np.zeros(stop - self._stop, np.float32))
-        count = stop - self._start
-        if count <= 0:
+    def take(self, until: float, *, missing: bool) -> Track | None:
+        """The sound up to `until`. What has not come is silence, unless it is `missing`."""
+        stop, runs, self._runs = round(until * SAMPLE_RATE), self._runs, []
+        parts = []
+        for start, pieces in runs:
+            samples, count = np.concatenate(pieces), max(stop - start, 0)
+            if count < len(samples):
+                self._runs.append((start + count, [samples[count:]]))
+            if count and len(samples):
+                # Float tracks can hold anything, and one NaN would poison every filter after it.
+                parts.append(Track(start, np.fmin(np.fmax(samples[:count], -4), 4), SAMPLE_RATE))
+        first, self._taken = self._taken, max(stop, self._taken)
+        if missing:
+            return parts[-1] if parts else None
+        self._stop = max(self._stop, stop)
+        if not self._begun or stop <= first:
             return None
-        held = self._parts[0] if len(self._parts) == 1 else np.concatenate(self._parts)
-        self._parts, self._start = [held[count:]], self._start + count
-        # Float tracks can hold anything, and one NaN would poison every filter after it.
-        return Track(self._start - count, np.fmin(np.fmax(held[:count], -4), 4), SAMPLE_RATE)
+        if len(parts) == 1 and (parts[0].start, parts[0].stop) == (first, stop):
+            return parts[0]
+        first = min([first, *(part.start for part in parts)])
+        edges = [Track(at, np.empty(0, np.float32), SAMPLE_RATE) for at in (first, stop)]
+        return Track.join([edges[0], *parts, edges[1]])
 
     def _resample(self, frame: Any) -> np.ndarray:
         shape = (frame.sample_rate, frame.layout.name, frame.format.name)
@@ -70,13 +80,13 @@ class SoundBuffer:
         tolerance = _TOLERANCE if self._stop > 0 else 0
         if not self._begun:
             self._begun = True
-            self._start = self._stop = max(at, self._stop)
+            self._taken = self._stop = max(at, self._stop)
         if at > self._stop + tolerance:
-            self._append(np.broadcast_to(np.float32(0), at - self._stop))
+            self._stop = at
+            self._runs.append((at, []))
         elif at < self._stop - tolerance:
             samples = samples[self._stop - at :]
-        self._append(samples)
-
-    def _append(self, samples: np.ndarray) -> None:
-        self._parts.append(samples)
+        if not self._runs:
+            self._runs.append((self._stop, []))
+        self._runs[-1][1].append(samples)
         self._stop += len(samples)

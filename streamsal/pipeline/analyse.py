@@ -1,132 +1,143 @@
-"""The analyse stage: pictures and sound in; shots, signals, cue curves and shot features out.
+"""The analyse stage: pictures and sound in; shots, signals, curves and shot features out.
 
-Shots and signals are found on the receiving thread. The costly rest has a thread of its own, so on
-a feed it neither delays a shot event nor, when it falls behind, costs one.
+Heavy analysis has a thread of its own, so on a feed it delays no other event. From a file all
+results queue behind it, which gives the events one fixed order.
 """
 
-import threading
-import time
-from collections import deque
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from streamsal.errors import StreamsalError
 from streamsal.events import Stream
-from streamsal.ingest.message import StageMessage
-from streamsal.pipeline import plan
-from streamsal.settings import Settings
-from streamsal.stream.block import Block
-from streamsal.stream.operator import Chain
+from streamsal.ingest.message import Begin, Data, End, StageMessage, StatusUpdate, Tick
+from streamsal.pipeline.background import Background
+from streamsal.pipeline.plan import Plan
+from streamsal.stream.block import TICK, Block, Missing
+from streamsal.stream.operator import Chain, Ticker
 
-Send = Callable[[StageMessage], None]
+Send = Callable[[Sequence[StageMessage]], None]
 
 _FILE_TICKS = 16
 _OVERLOAD_TICKS, _OVERLOAD_SECONDS = 240, 20.0  # More than a first compilation takes.
+_STUCK_SECONDS = 300.0
 
 
-def analyse(messages: Iterable[StageMessage], send: Send, settings: Settings) -> None:
-    stage = None
-    try:
-        for message in messages:
-            started = [e for e in message.block.select(Stream) if e.state == "started"]
-            if started:
-                stage = _Analysis(started[0], send, settings)
-            if stage:
-                stage.take(message)
-            else:
-                send(message)  # The news that the source failed.
-    finally:
-        if stage:
-            stage.close()
+def analyse(batches: Iterable[list[StageMessage]], send: Send, plan: Plan) -> None:
+    with ExitStack() as resources:
+        for batch in batches:
+            for message in batch:
+                match message:
+                    case Begin():
+                        stage = resources.enter_context(closing(_Stage(message, send, plan)))
+                    case End(ended=None):
+                        return send([message])
+                    case _:
+                        stage.take(message)
+            stage.forward()
+    return None
 
 
-class _Analysis:
-    def __init__(self, started: Stream, send: Send, settings: Settings) -> None:
-        delays = started.delays = {}
-        self._shots = Chain(plan.shot_operators(settings, started, delays))
-        self._signals = Chain(plan.signal_operators(settings, delays))
-        costly = plan.costly_operators(settings, started, delays)
+class _Stage:
+    def __init__(self, begin: Begin, send: Send, plan: Plan) -> None:
+        self._frames, self._ticks, heavy = (
+            plan.build(place, begin.started, begin.lookaheads)
+            for place in ("frames", "ticks", "background")
+        )
         self._send = send
-        self._urgent = bool(started.live or started.realtime)
-        self._costly = BackgroundAnalysis(Chain(costly), send, self._urgent) if costly else None
-        self._held: list[Block] = []  # What has come ahead of its tick.
+        self._ticker = Ticker()
+        self._ticker.hold(Block(events=[begin.started]))
+        self._results: list[StageMessage] = []
+        send([begin])
+        self._heavy = BackgroundAnalysis(heavy, send, begin.started.is_feed) if heavy else None
 
     def take(self, message: StageMessage) -> None:
-        seen = self._shots.push(message.block, last=message.last)
-        self._held.append(seen)
-        urgent_events = sorted(seen.events, key=lambda event: event.decided)
-        onward = replace(message, block=Block(), urgent_events=urgent_events)
-        if message.tick:
-            tick, self._held = Block.join(self._held), []
-            if not message.last and tick.now > message.block.now:
-                tick, ahead = tick.split(message.block.now)
-                self._held = [ahead]
-            onward.block = self._signals.push(tick, last=message.last)
-        if self._costly is None:
-            self._send(replace(onward, block=_without_media(onward.block)))
-        elif self._urgent and not message.last:
-            self._send(
-                StageMessage(
-                    block=Block(),
-                    urgent_events=urgent_events,
-                    marks=message.marks,
-                    status=message.status,
-                )
-            )
-            if message.tick:
-                self._costly.put(replace(onward, urgent_events=[], marks=None))
-        else:
-            self._costly.put(onward)
+        match message:
+            case Data(block, stamps):
+                block = Block.join([block, self._frames.push(block)])
+                self._ticker.hold(block)
+                events = sorted(block.events, key=lambda event: event.decided)
+                self._results.append(Data(replace(block.without_media(), events=events), stamps))
+            case Tick(now, last):
+                self._tick(now, last)
+            case StatusUpdate(status):
+                if self._heavy is not None:
+                    status.queue, status.delay = len(self._heavy), status.delay + self._heavy.age()
+                self._send([message])
+            case End():
+                self.forward()
+                if self._heavy is not None:
+                    self._heavy.finish()
+                self._send([message])
+
+    def forward(self, tick: Block | None = None, last: bool = False) -> None:
+        results, self._results = self._results, []
+        if self._heavy is not None:
+            self._heavy.add(results, tick, last)
+        elif results or tick:
+            self._send([*results, Tick(tick.now, last)] if tick else results)
 
     def close(self) -> None:
-        if self._costly:
-            self._costly.close()
+        if self._heavy is not None:
+            self._heavy.close()
+
+    def _tick(self, now: float, last: bool) -> None:
+        if last:
+            self._ticker.hold(self._note(self._frames.push(Block(now=now), last=True)))
+        for tick in self._ticker.close(now, last):
+            self.forward(Block.join([tick, self._note(self._ticks.push(tick, last=last))]), last)
+
+    def _note(self, added: Block) -> Block:
+        if not added.is_empty:
+            self._results.append(Data(added.without_media()))
+        return added
 
 
-class BackgroundAnalysis:
-    def __init__(self, chain: Chain, send: Send, may_shed: bool) -> None:
-        self._chain, self._send, self._may_shed = chain, send, may_shed
-        self._thread = ThreadPoolExecutor(1, "streamsal-costly")
-        self._waiting: deque[tuple[Future, StageMessage, float]] = deque()
-        self._lock = threading.Lock()
-
-    def put(self, message: StageMessage) -> None:
-        waiting, now = self._waiting, time.monotonic()
-        room = len(waiting) if self._may_shed else _FILE_TICKS
-        while waiting and (waiting[0][0].done() or len(waiting) > room):
-            waiting.popleft()[0].result()
-        waited = now - waiting[0][2] if waiting else 0
-        if self._may_shed and (len(waiting) > _OVERLOAD_TICKS or waited > _OVERLOAD_SECONDS):
-            self._shed(message)
-        if message.status:
-            message.status.queue = len(waiting)
-        waiting.append((self._thread.submit(self._process, message), message, now))
-        while message.last and waiting:
-            waiting.popleft()[0].result()
-
-    def close(self) -> None:
-        self._thread.shutdown(cancel_futures=True)
-
-    def _shed(self, newest: StageMessage) -> None:
-        """Empty every waiting tick. Time and shots still pass, so the decisions go on."""
-        frames = 0
-        with self._lock:
-            for _, message, _ in self._waiting:
-                frames += len(message.block.pictures or ())
-                message.block = _without_media(message.block)
-        if frames:
-            now, reason = newest.block.now, "saliency and scene analysis fell behind"
-            event = Stream(time=now, decided=now, state="dropped", frames=frames, reason=reason)
-            self._send(StageMessage(block=Block(), urgent_events=[event]))
-
-    def _process(self, message: StageMessage) -> None:
-        with self._lock:
-            block, message.block = message.block, Block()
-        if message.tick:
-            block = _without_media(self._chain.push(block, last=message.last))
-        self._send(replace(message, block=block))
+class _Job(NamedTuple):
+    results: list[StageMessage]  # Of the lighter analyses, to go out first.
+    tick: Block | None
+    last: bool = False
 
 
-def _without_media(block: Block) -> Block:
-    return replace(block, pictures=None, sound=None, stills=())
+class BackgroundAnalysis(Background[_Job]):
+    """Runs the heavy operators. On a feed it sheds the ticks that have waited too long."""
+
+    def __init__(self, chain: Chain, send: Send, is_feed: bool) -> None:
+        self._chain, self._send, self._is_feed = chain, send, is_feed
+        self._shed_until = 0.0
+        super().__init__("heavy", self._process, _OVERLOAD_TICKS if is_feed else _FILE_TICKS)
+
+    def add(self, results: list[StageMessage], tick: Block | None, last: bool) -> None:
+        if self._is_feed and results:
+            self._send(results)
+            results = []
+        if self._is_feed and (
+            len(self) >= _OVERLOAD_TICKS or self.age(waiting_only=True) > _OVERLOAD_SECONDS
+        ):
+            self._shed()
+        if results or tick:
+            self.put(_Job(results, tick, last))
+
+    def _shed(self) -> None:
+        """Merge the waiting ticks into one without media, and let the decisions go on."""
+        if self.age() > _STUCK_SECONDS:
+            raise StreamsalError(f"an analysis has been stuck for {_STUCK_SECONDS:.0f} s")
+        if not (ticks := [job.tick for job in self.take_back() if job.tick]):
+            return
+        now, start = ticks[-1].now, max(ticks[0].now - TICK, self._shed_until)
+        merged = Block.join(tick.without_media() for tick in ticks)
+        self.put(_Job([], replace(merged, missing=[Missing(start)])))
+        dropped = Stream(time=start, decided=now, state="dropped", duration=now - start)
+        dropped.frames = sum(len(tick.pictures or ()) for tick in ticks)
+        dropped.reason = "saliency and scene analysis fell behind"
+        self._shed_until = now
+        self._send([Data(Block(now=now, events=[dropped])), Tick(now)])
+
+    def _process(self, job: _Job) -> None:
+        results, tick, last = job
+        if tick:
+            added = self._chain.push(tick, last=last).without_media()
+            results = [*results, Data(added), Tick(tick.now, last)]
+        self._send(results)

@@ -1,92 +1,76 @@
 """One source through all three stages."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
 from threading import Thread
-from typing import Self
-
-from msgspec.structs import replace
 
 from streamsal.errors import StreamsalError
 from streamsal.ingest.source import default_name, encodable
-from streamsal.pipeline.decide import Decider
+from streamsal.pipeline.decide import Decider, Emit
+from streamsal.pipeline.health import HealthTracker, Progress
 from streamsal.pipeline.link import Abandoned
-from streamsal.pipeline.plan import EVENT_TYPES
 from streamsal.pipeline.stages import Stages
 from streamsal.settings import Settings
-from streamsal.status import Status
 from streamsal.stream.block import Block
 
 
 class Engine:
-    """A context manager; iterate it for blocks with the events of `settings.only`.
+    """Ingest and analysis run on threads, and decisions on the thread that calls `run`.
 
-    Ingest and analysis run on threads, and decisions on the thread that iterates. Without a source,
-    the first two stages are other processes, which `settings.stages` connects.
+    Without a source, the first two stages are other processes, which `settings.stages` connects.
     """
 
-    def __init__(self, source: str | None, settings: Settings) -> None:
+    def __init__(
+        self, source: str | None, settings: Settings, progress: Progress | None = None
+    ) -> None:
         self.name = encodable(settings.name or default_name(source or "-"))
+        self.health = HealthTracker(progress)
         self._source = source
-        self._types = {"stream", *(EVENT_TYPES[name] for name in settings.only)}
         self._stages = Stages(settings)
-        self._decider = Decider(self.name, settings)
-        self._threads: list[Thread] = []
+        self.plan = self._stages.plan
         self._fault: BaseException | None = None
 
-    @property
-    def status(self) -> Status:
-        return self._decider.status
-
     def stop(self) -> None:
-        """End the source here, from any thread. Iteration goes on to the `ended` event."""
+        """End the source here, from any thread. What is pending is decided, and `ended` follows."""
         self._stages.stop.set()
         if self._source is None:
             self.abort()
 
     def abort(self) -> None:
-        """End the iteration at once, from any thread."""
+        """Give up at once, from any thread."""
         self._stages.stop.set()
         self._stages.abort.set()
 
-    def __enter__(self) -> Self:
+    def run(self, emit: Emit, keep: Callable[[Block], None] | None = None) -> Decider:
+        """Call `emit` with the events of every analysis that runs, asked for or not."""
         stages, source = self._stages, self._source
-        with ExitStack() as resources:
+        decider = Decider(self.name, self.plan, self.health, emit, keep)
+        with ExitStack() as resources, suppress(Abandoned):
             resources.enter_context(stages)
-            self._inlet = resources.enter_context(closing(stages.inlet("decide")))
-            resources.callback(self._join)
+            inlet = resources.enter_context(closing(stages.inlet("decide")))
             if source is not None:
-                inlet = stages.inlet("analyse")
-                self._spawn("ingest", lambda: stages.ingest(source))
-                self._spawn("analyse", lambda: stages.analyse(inlet))
-            self._resources = resources.pop_all()
-        return self
+                # All links are made here, where a failure to make one can be told.
+                middle = resources.enter_context(closing(stages.inlet("analyse")))
+                first = resources.enter_context(closing(stages.outlet("analyse")))
+                second = resources.enter_context(closing(stages.outlet("decide")))
+                resources.callback(self._spawn("ingest", stages.ingest, source, first).join)
+                resources.callback(self._spawn("analyse", stages.analyse, middle, second).join)
+                resources.callback(self.abort)
+            decider.run(inlet)
+        if self._fault:
+            raise self._fault
+        return decider
 
-    def __iter__(self) -> Iterator[Block]:
-        try:
-            for block in self._decider.decide(self._inlet):
-                yield replace(block, events=[e for e in block.events if e.type in self._types])
-        except Abandoned:
-            if self._fault:
-                raise self._fault from None
-
-    def __exit__(self, *_: object) -> None:
-        self._resources.close()
-
-    def _join(self) -> None:
-        self.abort()
-        for thread in self._threads:
-            thread.join()
-
-    def _spawn(self, name: str, stage: Callable[[], None]) -> None:
+    def _spawn(self, name: str, stage: Callable[..., None], *links: object) -> Thread:
         def guarded() -> None:
             try:
-                stage()
+                stage(*links)
             except StreamsalError:
-                pass  # It reaches the last stage as a message.
+                pass  # The stage has sent it on, as its `End`.
             except BaseException as fault:
                 self._fault = fault
                 self.abort()
 
-        self._threads.append(Thread(target=guarded, name=f"streamsal-{name}", daemon=True))
-        self._threads[-1].start()
+        thread = Thread(target=guarded, name=f"streamsal-{name}", daemon=True)
+        thread.start()
+        return thread

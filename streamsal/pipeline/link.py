@@ -2,20 +2,20 @@
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import zmq
 
 from streamsal.bus import sockets
 from streamsal.bus.settings import BusSettings
 from streamsal.errors import StreamsalError
-from streamsal.ingest.message import StageMessage
+from streamsal.ingest.message import Begin, End, StageMessage
 from streamsal.pipeline.wire import pack, unpack
 
 _POLL_MS = 50
 _FINAL_LINGER_MS = 60_000  # How long a finished stage waits for the next to take its last messages.
 # Files outrun analysis, so a longer queue only wastes memory. A feed's must outlast a compilation.
-_FILE_MESSAGES, _FEED_MESSAGES = 64, 512
+_FILE_BATCHES, _FEED_BATCHES = 64, 512
 _WATCHED = zmq.EVENT_ACCEPTED | zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED
 
 
@@ -23,7 +23,7 @@ class Abandoned(Exception):
     """Nobody wants the results any more."""
 
 
-class _End:
+class _LinkEnd:
     def __init__(self, socket: zmq.Socket, peer: str, abort: threading.Event, remote: bool) -> None:
         self._socket, self._peer, self._abort = socket, peer, abort
         self._monitor = socket.get_monitor_socket(_WATCHED) if remote else None
@@ -53,7 +53,7 @@ class _End:
                 self._gone |= self._accepted < (1 if self._met else 0)
 
 
-class Outlet(_End):
+class Outlet(_LinkEnd):
     """Sends to the stage named `peer`, from any thread. It waits while that stage is behind."""
 
     def __init__(
@@ -63,19 +63,18 @@ class Outlet(_End):
         peer: str,
         bus: BusSettings,
         abort: threading.Event,
-        *,
-        feed: bool,
     ) -> None:
-        room = _FEED_MESSAGES if feed else _FILE_MESSAGES
         socket = sockets.connect(
-            context, zmq.PUSH, endpoint, bus, sndhwm=room, sndtimeo=_POLL_MS, immediate=1
+            context, zmq.PUSH, endpoint, bus, sndhwm=_FILE_BATCHES, sndtimeo=_POLL_MS, immediate=1
         )
         super().__init__(socket, peer, abort, not endpoint.startswith("inproc"))
         self._lock = threading.Lock()
 
-    def send(self, message: StageMessage) -> None:
-        frames = pack(message)
+    def send(self, batch: Sequence[StageMessage]) -> None:
+        frames = pack(batch)
         with self._lock:
+            if isinstance(batch[0], Begin) and batch[0].started.is_feed:
+                self._socket.sndhwm = _FEED_BATCHES
             while True:
                 self._watch()
                 self._check()
@@ -84,12 +83,12 @@ class Outlet(_End):
                     break
                 except zmq.Again:
                     continue
-            if message.last and self._monitor:
+            if isinstance(batch[-1], End) and self._monitor:
                 self._socket.linger = _FINAL_LINGER_MS
 
 
-class Inlet(_End):
-    """Yields the messages of the stage named `peer`, up to its last."""
+class Inlet(_LinkEnd):
+    """Yields the batches of messages from the stage named `peer`, up to its last."""
 
     def __init__(
         self,
@@ -100,19 +99,19 @@ class Inlet(_End):
         abort: threading.Event,
     ) -> None:
         socket = sockets.bind(
-            context, zmq.PULL, endpoint, bus, rcvhwm=_FILE_MESSAGES, rcvtimeo=_POLL_MS
+            context, zmq.PULL, endpoint, bus, rcvhwm=_FILE_BATCHES, rcvtimeo=_POLL_MS
         )
         super().__init__(socket, peer, abort, not endpoint.startswith("inproc"))
 
-    def __iter__(self) -> Iterator[StageMessage]:
+    def __iter__(self) -> Iterator[list[StageMessage]]:
         while not self._abort.is_set():
             self._watch()
             try:
-                message = unpack(self._socket.recv_multipart())
+                batch = unpack(self._socket.recv_multipart())
             except zmq.Again:
                 self._check()
                 continue
-            yield message
-            if message.last:
+            yield batch
+            if isinstance(batch[-1], End):
                 return
         raise Abandoned

@@ -1,93 +1,82 @@
-"""Which operators each stage runs, and the delays that follow from their lookaheads.
+"""What follows from the table of analyses and the settings: what runs, where, and how late."""
 
-Analysis is imported here, late, so that a run loads only what it was asked for.
-"""
+from collections.abc import Iterator
+from typing import Any, Literal
 
+from streamsal import plugins
+from streamsal.analyses import TABLE, Analysis, Setup
+from streamsal.errors import UsageError
 from streamsal.events import Stream
-from streamsal.plugins import load_operators
 from streamsal.settings import Settings
-from streamsal.stream.operator import Operator
+from streamsal.stream.operator import Chain
 
-EVENT_TYPES = {
-    "shots": "shot",
-    "signals": "signal",
-    "saliency": "saliency",
-    "scenes": "scene",
-    "skim": "skim",
-    "breaks": "break",
-    "cues": "cue",
-}
-
-Delays = dict[str, float]
+# The first three are parts of the analyse stage.
+Place = Literal["frames", "ticks", "background", "decide"]
 
 
-def shot_operators(settings: Settings, started: Stream, delays: Delays) -> list[Operator]:
-    """What runs on every frame as it arrives."""
-    if "shots" not in settings.needed:
-        return []
-    from fractions import Fraction
+class Plan:
+    """Every stage makes the same plan from the same settings, and builds its own part of it."""
 
-    from streamsal.shots.detector import ShotDetector
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        table = list(self._table())
+        offered = {row.name: row.emits for row in table if row.emits}
+        self.asked = [name for name in offered if name in (settings.only or offered)]
+        for name in {*(settings.only or ())} - offered.keys():
+            raise UsageError(f"only: the plugin {name!r} emits no events")
+        self.types = {"stream", *(offered[name] for name in self.asked)}
+        self.needed = set(self.asked)
+        for row in reversed(table):
+            if row.name in self.needed:
+                self.needed.update(self._resolve(row.needs))
+        self.rows = [row for row in table if row.name in self.needed]
+        self.reads = {item for row in self.rows for item in self._resolve(row.reads)}
+        self._places: dict[str, Place] = {}
+        for row in self.rows:
+            self._places[row.name] = self._place(row)
 
-    detector = ShotDetector(settings.shots)
-    delays["cut"] = max(0.25, float(3 / Fraction(started.frame_rate or 25)))
-    delays["gradual"] = detector.lookahead
-    return [detector]
+    def build(self, place: Place, started: Stream, lookaheads: dict[str, float]) -> Chain:
+        """The operators that run in one place. Adds their lookaheads to `lookaheads`."""
+        operators = []
+        for row in self.rows:
+            if row.build and self._places[row.name] == place:
+                options = self._settings.plugins.get(row.plugin or "", {})
+                operators.append(row.build(Setup(self._settings, started, lookaheads, options)))
+                lookaheads[row.name] = max(operators[-1].lookahead, lookaheads.get(row.name, 0))
+        return Chain(operators)
 
+    def delays(self, started: Stream, lookaheads: dict[str, float]) -> dict[str, float]:
+        """The bound on each kind of decision."""
+        delays: dict[str, float] = {}
+        for row in self.rows:
+            if row.emits and row.build:
+                lookahead = lookaheads[row.name]
+                delays |= row.delays(lookahead, started) if row.delays else {row.emits: lookahead}
+        return delays
 
-def signal_operators(settings: Settings, delays: Delays) -> list[Operator]:
-    """What runs on every tick, even under overload."""
-    if "signals" not in settings.needed:
-        return []
-    from streamsal.signals.detector import SignalDetector
+    def _table(self) -> Iterator[Analysis]:
+        chosen = self._settings.plugins
+        plugins.require_installed(chosen)
+        for row in TABLE:
+            yield from plugins.fill(row, chosen) if row.group else [row]
+        known = {row.name for row in TABLE}
+        for row in plugins.load_analyses(chosen):
+            for name in {*self._resolve(row.needs)} - known:
+                raise UsageError(
+                    f"plugin {row.name!r} needs {name!r}, which does not run before it"
+                )
+            if row.name in known:
+                raise UsageError(f"plugin {row.name!r} has the name of a built-in analysis")
+            known.add(row.name)
+            yield row
 
-    detector = SignalDetector(settings.signals)
-    delays["signal"] = detector.lookahead
-    return [detector]
+    def _place(self, row: Analysis) -> Place:
+        """The earliest that its cost allows and where all that it needs is known."""
+        order: list[Place] = ["frames", "ticks", "background", "decide"]
+        before = [self._places[name] for name in self._resolve(row.needs) if name in self._places]
+        own: Place = {"frame": order[0], "light": order[1], "heavy": order[2]}[row.cost]
+        place = max([own, *before], key=order.index)
+        return "decide" if place == "background" and row.cost != "heavy" else place
 
-
-def costly_operators(settings: Settings, started: Stream, delays: Delays) -> list[Operator]:
-    """What overload may shed. Notes in `delays` how long fusion must wait for the cue curves."""
-    needed = settings.needed
-    operators: list[Operator] = []
-    if needed & {"saliency", "scenes"}:
-        from streamsal.text.saliency import TextSaliency
-
-        timed = any(track["kind"] == "subtitles" for track in started.tracks or ())
-        operators += load_operators(settings.plugins, "text")
-        cues: list[Operator] = [TextSaliency(settings.text, timed)]
-        if "saliency" in needed:
-            from streamsal.saliency.audio import AudioSaliency
-            from streamsal.saliency.visual import VisualSaliency
-
-            cues += [AudioSaliency(), VisualSaliency(), *load_operators(settings.plugins, "cue")]
-            delays["saliency"] = max(cue.lookahead for cue in cues)
-        operators += cues
-    if "scenes" in needed:
-        from streamsal.scenes.features import ShotFeatures
-
-        operators += [ShotFeatures(settings.scenes), *load_operators(settings.plugins, "features")]
-    return operators
-
-
-def deciding_operators(settings: Settings, delays: Delays) -> list[Operator]:
-    needed = settings.needed
-    operators: dict[str, Operator] = {}
-    if "scenes" in needed:
-        from streamsal.scenes.grouper import make_grouper
-
-        operators["scene"] = make_grouper(settings.scenes)
-    if "saliency" in needed:
-        from streamsal.saliency.fusion import Fusion
-
-        operators["saliency"] = Fusion(settings.saliency, delays["saliency"])
-    if "skim" in needed:
-        from streamsal.skim.live import LiveSkim
-
-        operators["skim"] = LiveSkim(settings.skim, settings.ratio, operators["saliency"].lookahead)
-    if "breaks" in needed:
-        from streamsal.breaks.finder import BreakFinder
-
-        operators["break"] = BreakFinder(settings.breaks, settings.scenes.deadline)
-    delays |= {name: operator.lookahead for name, operator in operators.items()}
-    return list(operators.values())
+    def _resolve(self, column: Any) -> tuple[str, ...]:
+        return column(self._settings) if callable(column) else column

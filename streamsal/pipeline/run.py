@@ -1,40 +1,51 @@
-"""A run: the engine's events, numbered, journalled, published and handed to the caller."""
+"""A run: an engine and its exit on a thread, with the caller as one reader of the events."""
 
-import threading
 import weakref
-from collections.abc import Callable, Generator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from threading import Event, Lock, Thread, current_thread
 
 from streamsal.bus.hub import Hub
-from streamsal.events import AnyEvent
+from streamsal.bus.numbering import Numbers
+from streamsal.events import AnyEvent, is_state
 from streamsal.iteration import EventQueue, EventStream
 from streamsal.pipeline.engine import Engine
-from streamsal.pipeline.sinks import open_sinks
+from streamsal.pipeline.exit import READER_EVENTS, Exit
+from streamsal.plugins import Sink, load_sinks
 from streamsal.settings import Settings
 from streamsal.status import Status
 
-_REPORT_SECONDS = 1.0
+_REPORT_SECONDS = 0.25
 
 
 class Run(EventStream):
-    """The events of one source. It starts when the first is asked for."""
+    """The events of one source. It starts when the first is asked for, and waits for no reader.
+
+    `served` is for a channel whose `serve` runs the plugins' sinks and has numbered it so far.
+    """
 
     def __init__(
         self,
         source: str | None,
         settings: Settings,
         progress: Callable[[float, float | None], None] | None = None,
+        served: Numbers | None = None,
     ) -> None:
-        self._engine = Engine(source, settings)
-        self._queue = queue = EventQueue(256)
-        events = _events(self._engine, settings, progress)
-        self._thread = threading.Thread(target=_fill, args=[events, queue], daemon=True)
-        # A loop that is left early must not leave threads behind.
-        self._close = weakref.finalize(self, _close, self._engine, queue, self._thread)
+        self._engine, self._queue = Engine(source, settings, progress), EventQueue(READER_EVENTS)
+        self._starting = Lock()
+        # The thread holds no reference to this object, so leaving a loop early stops it.
+        arguments = self._engine, settings, served, self._queue
+        self._thread = Thread(target=_run, args=arguments, name="streamsal-run", daemon=True)
+        self._close = weakref.finalize(self, _close, self._engine, self._queue, self._thread)
 
     @property
     def status(self) -> Status:
-        return self._engine.status
+        return self._engine.health.status
+
+    @property
+    def finished(self) -> bool:
+        """Whether every event has gone out, though this reader may not have taken them all."""
+        return self._thread.ident is not None and not self._thread.is_alive()
 
     def stop(self) -> None:
         """End the source here; what is pending is decided, and `ended` follows."""
@@ -44,53 +55,68 @@ class Run(EventStream):
         self._close()
 
     def _events(self) -> EventQueue:
-        if self._thread.ident is None and self._close.alive:
-            self._thread.start()
+        with self._starting:
+            if self._thread.ident is None and self._close.alive:
+                self._thread.start()
         return self._queue
 
 
-def _fill(events: Generator[AnyEvent], queue: EventQueue) -> None:
+def _run(engine: Engine, settings: Settings, served: Numbers | None, reader: EventQueue) -> None:
     try:
-        for event in events:
-            queue.put(event)
+        with ExitStack() as resources:
+            hub = resources.enter_context(Hub(settings.publish, settings.journal, settings.bus))
+            if served:
+                hub.numbering.resume(engine.name, served)
+            exit = resources.enter_context(Exit(hub, _sinks(engine.name, settings, served)))
+            if exit.failure:
+                raise exit.failure
+            exit.attach(reader)
+            if settings.publish:
+                resources.enter_context(_reporting(hub, engine))
+
+            def emit(event: AnyEvent) -> None:
+                if event.type in engine.plan.types:
+                    exit.emit(event)
+                if exit.failure and not is_state(event, "ended"):
+                    raise exit.failure
+
+            engine.run(emit)
+        reader.finish(exit.failure)
     except BaseException as error:
-        queue.finish(error)
-    else:
-        queue.finish()
+        reader.finish(error)
 
 
-def _close(engine: Engine, queue: EventQueue, thread: threading.Thread) -> None:
-    engine.abort()
-    queue.close()
-    if thread.is_alive():
+def _sinks(name: str, settings: Settings, served: Numbers | None) -> Iterator[Sink]:
+    if not served:
+        yield from load_sinks(settings.plugins)
+    if settings.clips.folder:  # Clips are cut where the recording is.
+        from streamsal.outputs.video.live import LiveClips
+
+        yield LiveClips(settings, name)
+
+
+@contextmanager
+def _reporting(hub: Hub, engine: Engine) -> Iterator[None]:
+    """Report health even while the feed is away."""
+    done = Event()
+
+    def report() -> None:
+        hub.report(engine.name, engine.health.status)
+        while not done.wait(_REPORT_SECONDS):
+            hub.report(engine.name, engine.health.status)
+
+    thread = Thread(target=report, name="streamsal-health", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
         thread.join()
 
 
-def _events(
-    engine: Engine, settings: Settings, progress: Callable[[float, float | None], None] | None
-) -> Generator[AnyEvent]:
-    with ExitStack() as resources:
-        hub = resources.enter_context(Hub(settings.publish, settings.journal, settings.bus))
-        send = resources.enter_context(open_sinks(settings, engine.name))
-        resources.enter_context(engine)
-        if settings.publish:
-            resources.callback(_keep_reporting(hub, engine).set)
-        for block in engine:
-            for event in map(hub.emit, block.events):
-                send(event)
-                yield event
-            if progress:
-                progress(engine.status.now, engine.status.duration)
-
-
-def _keep_reporting(hub: Hub, engine: Engine) -> threading.Event:
-    """Report health even while the feed is away, until the returned event is set."""
-    done = threading.Event()
-
-    def report() -> None:
-        while not done.is_set():
-            hub.report(engine.name, engine.status)
-            done.wait(_REPORT_SECONDS)
-
-    threading.Thread(target=report, name="streamsal-health", daemon=True).start()
-    return done
+def _close(engine: Engine, reader: EventQueue, thread: Thread) -> None:
+    engine.abort()
+    reader.close()
+    # The collector may call this on one of the run's own threads, which the run waits for.
+    if thread.is_alive() and not current_thread().name.startswith("streamsal-"):
+        thread.join()

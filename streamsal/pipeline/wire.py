@@ -1,7 +1,7 @@
-"""Messages as ZeroMQ messages: one MessagePack frame, then each array as a raw frame."""
+"""A batch of stage messages on ZeroMQ: one MessagePack frame, then each array as a raw frame."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -9,12 +9,13 @@ import numpy as np
 from streamsal.errors import StreamsalError
 from streamsal.ingest.message import StageMessage
 
-VERSION = b"streamsal-stage-1"
+VERSION = b"streamsal-stage-2"
 
+_Batch = Annotated[list[StageMessage], msgspec.Meta(min_length=1)]
 _DTYPES = {np.dtype(name).str for name in ("u1", "i2", "i4", "i8", "f4", "f8", "?")}
 
 
-def pack(message: StageMessage) -> list[Any]:
+def pack(messages: Sequence[StageMessage]) -> list[Any]:
     arrays: list[np.ndarray] = []
 
     def refer(value: Any) -> Any:
@@ -23,10 +24,10 @@ def pack(message: StageMessage) -> list[Any]:
         arrays.append(np.ascontiguousarray(value).reshape(-1))
         return len(arrays) - 1, value.dtype.str, value.shape
 
-    return [VERSION, msgspec.msgpack.encode(message, enc_hook=refer), *arrays]
+    return [VERSION, msgspec.msgpack.encode(messages, enc_hook=refer), *arrays]
 
 
-def unpack(frames: Sequence[Any]) -> StageMessage:
+def unpack(frames: Sequence[Any]) -> list[StageMessage]:
     def resolve(_: type, reference: Any) -> np.ndarray:
         index, dtype, shape = reference
         if dtype not in _DTYPES:
@@ -38,6 +39,6 @@ def unpack(frames: Sequence[Any]) -> StageMessage:
     try:
         if bytes(frames[0]) != VERSION:
             raise ValueError("another version or protocol")
-        return msgspec.msgpack.decode(frames[1], type=StageMessage, dec_hook=resolve)
+        return msgspec.msgpack.decode(frames[1], type=_Batch, dec_hook=resolve)
     except (ValueError, TypeError, IndexError, RecursionError, msgspec.MsgspecError) as error:
         raise StreamsalError(f"a stage sent a message that cannot be read: {error}") from None

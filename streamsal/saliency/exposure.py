@@ -32,15 +32,20 @@ class FrameAverager:
         self._planes = np.empty((0, 3, HEIGHT, WIDTH), np.float32)
         self._change = 0.0
 
-    def push(self, pictures: Pictures | None, now: float) -> tuple[np.ndarray, list[int]]:
-        """The exposures that are over by `now`, and a number for the shot of each."""
+    def push(
+        self, pictures: Pictures | None, now: float, *, missing: bool = False
+    ) -> tuple[np.ndarray, list[int]]:
+        """The exposures that are over by `now`, and a number for the shot of each.
+
+        Where pictures are `missing`, the one before them does not stay on screen.
+        """
         if pictures:
             self._hold(pictures)
         stop = math.floor(now * RATE + 1e-6)
         if not len(self._times) or stop <= self.stop:
             return self._planes[:0], []
         edges = np.arange(self.stop, stop + 1) / RATE
-        ends = self._times + _LONGEST_HOLD
+        ends = self._times + (1 / RATE if missing else _LONGEST_HOLD)
         ends[:-1] = np.minimum(ends[:-1], self._times[1:])
         shown = np.minimum(ends, edges[1:, None]) - np.maximum(self._times, edges[:-1, None])
         shots = np.where(shown > 1e-6, self._shots, ABSENT).max(axis=1)

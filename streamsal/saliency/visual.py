@@ -38,7 +38,7 @@ class VisualSaliency(Ticked):
         return self._measure(len(self._shots))
 
     def _expose(self, block: Block, now: float) -> None:
-        exposures, shots = self._averager.push(block.pictures, now)
+        exposures, shots = self._averager.push(block.pictures, now, missing=bool(block.missing))
         self._exposures = np.concatenate([self._exposures, exposures])
         self._shots += shots
 

@@ -1,10 +1,12 @@
 """The shot detector."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 
 import numpy as np
 
+from streamsal.events import AnyEvent
 from streamsal.shots.network import Network
 from streamsal.shots.observer import Observation, Observer
 from streamsal.shots.settings import ShotSettings
@@ -31,19 +33,35 @@ class ShotDetector:
         settings: ShotSettings = ShotSettings(),  # noqa: B008
         callback: ScoreCallback | None = None,
     ) -> None:
-        self._observer, self._decider = Observer(), TransitionDecider(settings)
-        self._cuts, self._steps = Network("cuts"), Network("steps")
-        self._callback = callback
+        self._settings, self._callback = settings, callback
         self._now = 0.0
+        self._restart()
 
     def push(self, block: Block) -> Block:
-        self._now = block.now
-        self._weigh(self._observer.push(block))
-        return self._events()
+        found: list[AnyEvent] = []
+        for missing in block.missing:
+            before, block = block.split(missing.known)
+            if before.pictures or self._since <= missing.known:
+                # No transition spans missing input, so what follows is a new stream.
+                found += [*self._advance(before).events, *self.flush().events]
+                self._restart()
+        return Block(events=[*found, *self._advance(block).events])
 
     def flush(self) -> Block:
         self._weigh(self._observer.flush(self._now))
         self._decider.finish(self._now)
+        return self._events()
+
+    def _restart(self) -> None:
+        self._observer, self._decider = Observer(), TransitionDecider(self._settings)
+        self._cuts, self._steps = Network("cuts"), Network("steps")
+        self._since = math.inf  # The time of the first picture since then.
+
+    def _advance(self, block: Block) -> Block:
+        self._now = block.now
+        if block.pictures:
+            self._since = min(self._since, block.pictures.times[0])
+        self._weigh(self._observer.push(block))
         return self._events()
 
     def _weigh(self, seen: Observation) -> None:

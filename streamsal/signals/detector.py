@@ -39,7 +39,7 @@ class _Condition:
 
 
 class SignalDetector(Ticked):
-    """A picture that stops arriving is frozen; a black one is only black."""
+    """A picture that stops arriving is frozen, unless it is black. Missing input ends a signal."""
 
     def __init__(self, settings: SignalSettings | None = None) -> None:
         super().__init__()
@@ -50,7 +50,9 @@ class SignalDetector(Ticked):
         self._conditions = (self._black, self._silence, self._freeze)
         self.lookahead = max(condition.minimum for condition in self._conditions) + _DEADLINE
         self._quiet = _WINDOW * 10 ** (settings.silence_level / 10)
-        self._held: tuple[float, np.ndarray] | None = None  # The picture that may be frozen.
+        self._held: np.ndarray | None = None  # The picture that may be frozen,
+        self._held_since: float | None = None  # and since when there has been no other.
+        self._heard = 0  # The next sample that is due.
         self._leftover = np.empty(0, np.float32)
         self._latest = 0.0
 
@@ -65,30 +67,44 @@ class SignalDetector(Ticked):
         return self._release(settled, block.now)
 
     def finish(self, block: Block) -> Block:
-        self._observe(block)
+        if block.pictures or block.sound or block.missing:
+            self._observe(block)
         for condition in self._conditions:
             condition.update(block.now, False)
         return self._release(block.now, block.now)
 
     def _observe(self, block: Block) -> None:
-        if block.pictures:
-            self._watch(block.pictures)
-        elif self._held and self._black.since is None:
-            self._freeze.update(block.now, True, self._held[0])
+        pictures = block.pictures
+        for missing in block.missing:
+            before, pictures = pictures.split(missing.known) if pictures else (None, None)
+            self._watch(before)
+            self._black.update(missing.known, False)
+            self._freeze.update(missing.known, False)
+            self._held, self._held_since = None, block.now
+        self._watch(pictures)
+        stopped = not (block.pictures or block.missing or self._held_since is None)
+        if stopped and self._black.since is None:
+            self._freeze.update(block.now, True, self._held_since)
+        if not block.sound or block.sound.start != self._heard:
+            self._silence.update((self._heard - len(self._leftover)) / SAMPLE_RATE, False)
+            self._leftover = self._leftover[:0]
         if block.sound:
             self._listen(block.sound)
 
-    def _watch(self, pictures: Pictures) -> None:
+    def _watch(self, pictures: Pictures | None) -> None:
+        if not pictures:
+            return
         for time, luma in zip(pictures.times.tolist(), pictures.pixels[:, 0], strict=True):
             black = _is_black(luma)
             self._black.update(time, black)
-            if self._held and not black and _is_same(luma, self._held[1]):
-                self._freeze.update(time, True, self._held[0])
+            if self._held is not None and not black and _is_same(luma, self._held):
+                self._freeze.update(time, True, self._held_since)
             else:
                 self._freeze.update(time, False)
-                self._held = time, luma
+                self._held, self._held_since = luma, time
 
     def _listen(self, sound: Track) -> None:
+        self._heard = sound.stop
         samples = np.concatenate([self._leftover, sound.values])
         whole = len(samples) // _WINDOW * _WINDOW
         windows, self._leftover = samples[:whole].reshape(-1, _WINDOW), samples[whole:]

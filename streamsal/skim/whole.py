@@ -3,7 +3,6 @@
 import logging
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -28,7 +27,7 @@ _TIERS = {Zone.PINNED: 100.0, Zone.EXCLUDED: -math.inf}
 
 
 def select_skim(
-    blocks: list[Block],
+    values: Block,
     saliency: SaliencySettings,
     settings: SkimSettings,
     *,
@@ -36,7 +35,7 @@ def select_skim(
     duration: float | None,
 ) -> list[Skim]:
     """The segments of a surveyed programme that last `duration` seconds, or else `ratio` of it."""
-    programme = gather(blocks)
+    programme = gather(values)
     if duration is None:
         if ratio is None or not 0 < ratio <= 1:
             raise UsageError("a skim needs a duration, or a ratio above 0 and at most 1")
@@ -46,9 +45,8 @@ def select_skim(
     return select(programme, fuse(programme, saliency), settings, duration)
 
 
-def gather(blocks: Sequence[Block]) -> Block:
-    """A survey as one block, without its live fusion, and with late words in its text curve."""
-    whole = Block.join(blocks)
+def gather(whole: Block) -> Block:
+    """A programme's values without their live fusion, and with late words in the text curve."""
     curves = {name: curve for name, curve in whole.curves.items() if name != "fused"}
     if whole.words:
         text = np.zeros(math.ceil(whole.now * STEP_RATE), np.float32)

@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from streamsal.events import AnyEvent, Event
 
@@ -118,12 +119,22 @@ class Features(Struct, frozen=True):
     vectors: dict[str, np.ndarray]
 
 
+class Missing(Struct, frozen=True):
+    """Pictures were lost or shed after `known`: those before and after it do not join."""
+
+    known: float
+
+
 class Block(Struct, frozen=True, kw_only=True):
-    """`now` is the media time reached: every picture up to it has been delivered."""
+    """`now` is the media time reached: every picture up to it has been delivered, or is missing.
+
+    When a feed stalls, time goes on. What was missing may then still come, in a later block.
+    """
 
     now: float = 0.0
     pictures: Pictures | None = None
     sound: Track | None = None
+    missing: Sequence[Missing] = ()
     stills: Sequence[Still] = ()
     captions: Sequence[Caption] = ()
     words: Sequence[Word] = ()
@@ -134,6 +145,13 @@ class Block(Struct, frozen=True, kw_only=True):
     def select(self, kind: type[E]) -> list[E]:
         """The events of one type."""
         return [event for event in self.events if isinstance(event, kind)]
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(getattr(self, name) for name in (*_ARRAYS, *_LISTS, "curves"))
+
+    def without_media(self) -> "Block":
+        return replace(self, pictures=None, sound=None, stills=())
 
     def split(self, time: float) -> tuple["Block", "Block"]:
         """What was known at `time`, and the rest."""
@@ -158,14 +176,14 @@ class Block(Struct, frozen=True, kw_only=True):
         blocks = list(blocks)
         if len(blocks) == 1:
             return blocks[0]
-        fields: dict[str, Any] = {}
+        fields: dict[str, Any] = {name: [] for name in _LISTS}
         for name in _ARRAYS:
             if parts := [rows for block in blocks if (rows := getattr(block, name))]:
                 fields[name] = _join_rows(parts)
-        for name in _LISTS:
-            fields[name] = [item for block in blocks for item in getattr(block, name)]
         curves: dict[str, list[Track]] = {}
         for block in blocks:
+            for name in _LISTS:
+                fields[name] += getattr(block, name)
             for name, curve in block.curves.items():
                 if curve:
                     curves.setdefault(name, []).append(curve)
@@ -177,7 +195,7 @@ class Block(Struct, frozen=True, kw_only=True):
 
 
 _ARRAYS = ("pictures", "sound")
-_LISTS = ("stills", "captions", "words", "features", "events")
+_LISTS = ("missing", "stills", "captions", "words", "features", "events")
 
 
 def _known(item: Any) -> float:

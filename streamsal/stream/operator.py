@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from streamsal.stream.block import TICK, Block
 
 
@@ -30,11 +32,15 @@ class Ticker:
         self._held: list[Block] = []
         self._next = TICK
 
+    def hold(self, block: Block) -> None:
+        """Take what has come ahead of its tick; it closes none."""
+        self._held.append(block)
+
     def push(self, block: Block) -> Iterator[Block]:
         self._held.append(block)
         while self._held and block.now >= self._next:
             tick, self._held = Block.join(self._held), []
-            if block.now > self._next:
+            if tick.now > self._next:
                 tick, rest = tick.split(self._next)
                 self._held = [rest]
             self._next += TICK
@@ -43,6 +49,10 @@ class Ticker:
     def flush(self) -> Block:
         """What came after the last whole tick."""
         return Block.join([Block(now=self._next - TICK), *self._held])
+
+    def close(self, now: float, last: bool) -> Iterable[Block]:
+        """The ticks up to `now`, of what is held. The `last` takes all the rest."""
+        return [replace(self.flush(), now=now)] if last else self.push(Block(now=now))
 
 
 class Ticked(ABC):
@@ -77,12 +87,17 @@ class Chain:
     def __init__(self, operators: Sequence[Operator]) -> None:
         self._operators = operators
 
+    def __bool__(self) -> bool:
+        return bool(self._operators)
+
     def push(self, block: Block, *, last: bool = False) -> Block:
-        """The block with everything that the operators add. `last` also flushes them."""
+        """Everything that the operators add. `last` also flushes them."""
+        added: list[Block] = []
+        joined = 0
         for operator in self._operators:
-            added = [operator.push(block), operator.flush()] if last else [operator.push(block)]
-            block = Block.join([block, *added])
-        return block
+            block, joined = Block.join([block, *added[joined:]]), len(added)
+            added += [operator.push(block), operator.flush()] if last else [operator.push(block)]
+        return Block.join(added)
 
 
 def run(operator: Operator, blocks: Iterable[Block]) -> Block:

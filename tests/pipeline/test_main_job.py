@@ -7,7 +7,7 @@ import threading
 import pytest
 
 import streamsal
-from streamsal.pipeline.plan import EVENT_TYPES
+from streamsal.analyses import TABLE
 from tests.support import analysed, of, parsed, without
 
 
@@ -48,9 +48,10 @@ def test_a_pipe_and_a_subscriber_get_the_same_events(film, events, cli, launch, 
 
 @pytest.mark.parametrize("only", ["shots", "signals", "saliency", "scenes", "skim", "breaks"])
 def test_any_choice_of_analyses_gives_the_same_events(demo_video, only):
-    kind = EVENT_TYPES[only]
+    kind = next(row.emits for row in TABLE if row.name == only)
     whole, part = analysed(demo_video), analysed(demo_video, only=only)
     assert {event["type"] for event in part} == {kind, "stream"}
+    assert part[0]["analyses"] == [only]
     numbers = ("run", "seq", "previous")
     assert without(of(part, kind), *numbers) == without(of(whole, kind), *numbers)
 

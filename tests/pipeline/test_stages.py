@@ -1,8 +1,7 @@
-"""Stages as processes, their messages, and overload."""
+"""Stages as processes, and their messages."""
 
 import socket
 import subprocess
-import threading
 from contextlib import ExitStack, suppress
 
 import numpy as np
@@ -11,17 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamsal import StreamsalError
-from streamsal.ingest import demuxer
-from streamsal.ingest.decoding.video import VideoDecoder
-from streamsal.ingest.message import StageMessage
-from streamsal.pipeline import analyse, plan
+from streamsal.ingest.message import Data, Tick
 from streamsal.pipeline.wire import pack, unpack
-from streamsal.stream.block import Block
 from streamsal.stream.conformance import sample_stream
-from tests.support import CUTS, analysed, of, parsed, times, without
+from tests.support import analysed, parsed, without
 
-PARCEL = StageMessage(block=sample_stream(5), tick=True)
-FRAMES = [bytes(frame) for frame in pack(PARCEL)]
+DATA = Data(sample_stream(5))
+FRAMES = [bytes(frame) for frame in pack([DATA, Tick(5)])]
 
 
 @pytest.fixture
@@ -62,7 +57,7 @@ def test_a_port_check_is_not_a_dead_stage(stages, recode):
     assert [stage.wait(60) for stage in (ingest, analysis, decide)] == [0, 0, 0]
 
 
-def test_a_signal_ends_ingest_though_no_stage_takes_its_parcels(launch, port, recode):
+def test_a_signal_ends_ingest_though_no_stage_takes_its_messages(launch, port, recode):
     links = [f"--set=stages.{name}=tcp://127.0.0.1:{port()}" for name in ("analyse", "decide")]
     with launch("stage", "ingest", "-", *links, stdin=subprocess.PIPE) as ingest:
         ingest.stdin.write(recode("a.ts").read_bytes())  # More than a pipe holds, so it has begun.
@@ -71,11 +66,11 @@ def test_a_signal_ends_ingest_though_no_stage_takes_its_parcels(launch, port, re
         assert ingest.wait(30) == 0
 
 
-def test_a_parcel_survives_the_wire():
-    block = unpack(FRAMES).block
-    assert np.array_equal(block.pictures.pixels, PARCEL.block.pictures.pixels)
-    assert np.array_equal(block.sound.values, PARCEL.block.sound.values)
-    assert list(block.events) == PARCEL.block.events
+def test_a_message_survives_the_wire():
+    block = unpack(FRAMES)[0].block
+    assert np.array_equal(block.pictures.pixels, DATA.block.pictures.pixels)
+    assert np.array_equal(block.sound.values, DATA.block.sound.values)
+    assert list(block.events) == DATA.block.events
 
 
 @settings(max_examples=500)
@@ -88,54 +83,13 @@ def test_a_damaged_message_is_read_or_refused(changes, kept):
     for at, value in changes.items():
         header[at] = value
     with suppress(StreamsalError):
-        assert isinstance(unpack([FRAMES[0], bytes(header), *FRAMES[2:]][:kept]), StageMessage)
+        assert unpack([FRAMES[0], bytes(header), *FRAMES[2:]][:kept])
 
 
-def test_stuck_costly_analysis_is_shed_and_delays_no_shot(recode, monkeypatch):
-    import streamsal
-
-    released = threading.Event()
-
-    class Stuck:
-        lookahead = 0.0
-
-        def push(self, block):
-            released.wait(120)
-            return Block()
-
-        def flush(self):
-            return Block()
-
-    built = plan.costly_operators
-    monkeypatch.setattr(plan, "costly_operators", lambda *given: [Stuck(), *built(*given)])
-    monkeypatch.setattr(analyse, "_OVERLOAD_TICKS", 4)
-    events = []
-    for event in streamsal.analyze(recode("feed.ts"), input={"live": True}):
-        events.append(event.to_dict())
-        if len(times(events)) == 2:
-            released.set()
-    assert times(events) == pytest.approx(CUTS)
-    assert events.index(of(events, "shot")[1]) < events.index(of(events, "saliency")[0])
-    assert 0 < sum(event["frames"] for event in of(events, "dropped")) <= 200
-    assert times(events, "saliency") == list(range(8))
-
-
-def test_a_feed_is_drained_while_decoding_is_stuck(recode, monkeypatch):
-    drained = threading.Event()
-    decode, put = VideoDecoder.decode, demuxer.Backlog.put
-
-    def stuck(self, timed):
-        drained.wait(120)
-        return decode(self, timed)
-
-    def watched(self, item, size=0):
-        put(self, item, size)
-        if isinstance(item, demuxer.Closed):
-            drained.set()
-
-    monkeypatch.setattr(VideoDecoder, "decode", stuck)
-    monkeypatch.setattr(demuxer.Backlog, "put", watched)
-    monkeypatch.setattr(demuxer, "_OVERLOAD_BYTES", 400_000)
-    events = analysed(recode("feed.ts"), only="shots", input={"live": True})
-    assert sum(e["frames"] for e in of(events, "dropped")) + events[-1]["frames"] == 200
-    assert 0 < events[-1]["frames"] < 200
+@pytest.mark.parametrize("stage", ["analyse", "decide"])
+def test_a_link_that_cannot_be_made_is_named(cli, demo_video, stage):
+    result = cli("run", demo_video, f"--set=stages.{stage}=tcp://127.0.0.1:*", timeout=100)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert (
+        result.stderr == "streamsal: cannot connect to tcp://127.0.0.1:*: name a host and a port\n"
+    )

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from streamsal.events import Shot
-from streamsal.ingest.reader import read_blocks
+from streamsal.pipeline.ingest import read_blocks
 from streamsal.settings import load_settings
 from streamsal.shots.detector import ShotDetector
 from streamsal.shots.settings import ShotSettings

@@ -220,8 +220,7 @@ def test_the_live_skim_conforms(preset):
 
 def test_a_survey_is_fused_afresh_with_all_its_words():
     misleading = calm(60, [(10, 12, 1)], words=[Word(55, 40, 41.5, "Lisbon", 1.0)])
-    blocks = list(misleading.split(30))
-    (segment,) = select_skim(blocks, SaliencySettings(), SkimSettings(), ratio=None, duration=3)
+    (segment,) = select_skim(misleading, SaliencySettings(), SkimSettings(), ratio=None, duration=3)
     assert segment.time <= 40 < 41.5 <= segment.end
 
 
@@ -245,4 +244,4 @@ def test_the_length_is_met_beyond_an_exclusion():
 def test_a_programme_of_nothing_has_no_skim():
     assert live(calm(60, [(0, 60, np.nan)])) == []
     with pytest.raises(StreamsalError, match="no picture, sound or text"):
-        select_skim([Block(now=60)], SaliencySettings(), SkimSettings(), ratio=0.2, duration=None)
+        select_skim(Block(now=60), SaliencySettings(), SkimSettings(), ratio=0.2, duration=None)

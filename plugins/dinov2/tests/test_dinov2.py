@@ -7,7 +7,7 @@ from huggingface_hub import snapshot_download
 
 from streamsal.errors import StreamsalError
 from streamsal.pipeline.survey import survey
-from streamsal.plugins import load_operators
+from streamsal.plugins import load_operator
 from streamsal.settings import load_settings
 from streamsal.stream.block import Block, Still
 from streamsal.stream.conformance import check_operator, sample_stream
@@ -15,7 +15,7 @@ from streamsal.stream.operator import run
 
 
 def load(**settings):
-    return load_operators({"dinov2": settings}, "features")[0]
+    return load_operator("dinov2", "features", settings)
 
 
 def describe(path, frame, **settings):
@@ -52,5 +52,5 @@ def test_a_folder_without_a_model_is_named(tmp_path):
 
 def test_the_pipeline_describes_shots_with_it(data):
     settings = load_settings(only="scenes", plugins={"dinov2": {"patches": 36}})
-    features = Block.join(survey(str(data / "films/sol_levante.mp4"), settings)).features
+    features = survey(str(data / "films/sol_levante.mp4"), settings).values.features
     assert len({each.shot for each in features if "dinov2" in each.vectors}) > 2

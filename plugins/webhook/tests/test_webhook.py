@@ -42,7 +42,7 @@ def server():
 
 def sink(server, **settings):
     table = {"url": server.url, "secret": SECRET, "backoff": 0.001, **settings}
-    return load_sinks({"webhook": table})[0]
+    return next(load_sinks({"webhook": table}))
 
 
 def send(hook, numbers):

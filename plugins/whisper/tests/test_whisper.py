@@ -10,7 +10,7 @@ from benchmarks.word_alignment import read_recording
 from streamsal.errors import StreamsalError
 from streamsal.events import Stream
 from streamsal.pipeline.survey import survey
-from streamsal.plugins import load_operators
+from streamsal.plugins import load_operator
 from streamsal.settings import load_settings
 from streamsal.stream.block import SAMPLE_RATE, Block, Caption, Track
 from streamsal.stream.conformance import check_operator, cut
@@ -69,7 +69,7 @@ def test_noise_gives_no_words(worker):
 
 def test_speech_becomes_words_in_the_pipeline(data):
     path = data / "speech/cold_corpus.wav"
-    words = Block.join(survey(str(path), load_settings(plugins={"whisper": {}}))).words
+    words = survey(str(path), load_settings(plugins={"whisper": {}})).values.words
     truth = read_recording(path)[1]
     found = [
         any(word.text.lower() == text and abs(word.start - start) < 2 for word in words)
@@ -105,6 +105,6 @@ def test_a_captioned_feed_is_not_transcribed(fields):
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):
-    (operator,) = load_operators({"whisper": {"model": str(tmp_path)}}, "text")
+    operator = load_operator("whisper", "text", {"model": str(tmp_path)})
     with pytest.raises(StreamsalError, match=f"plugin 'whisper' failed: .*{tmp_path.name}"):
         run(operator, [noise(3)])

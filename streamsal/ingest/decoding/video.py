@@ -10,7 +10,7 @@ from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 from msgspec import Struct
 
-from streamsal.ingest.clock import SECOND
+from streamsal.ingest.pace import SECOND
 from streamsal.ingest.packets import TimedPacket
 from streamsal.ingest.pictures import Shrinker
 from streamsal.ingest.tracks import MAX_PIXELS

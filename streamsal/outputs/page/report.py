@@ -18,14 +18,13 @@ from streamsal.skim.whole import select_skim
 from streamsal.stream.block import Block
 
 
-def whole_programme(blocks: list[Block], settings: Settings) -> Block:
-    """The blocks as one. Its skim is chosen with all of it in view, as `streamsal skim` does."""
-    programme = Block.join(blocks)
-    if "skim" not in settings.needed:
+def with_whole_skim(programme: Block, settings: Settings) -> Block:
+    """The values, with any skim chosen with all of them in view, as `streamsal skim` does."""
+    if "skim" not in (programme.select(Stream)[0].analyses or ()):
         return programme
     others = [event for event in programme.events if not isinstance(event, Skim)]
     skim = select_skim(
-        blocks, settings.saliency, settings.skim, ratio=settings.ratio, duration=None
+        programme, settings.saliency, settings.skim, ratio=settings.ratio, duration=None
     )
     return replace(programme, events=[*others, *skim])
 

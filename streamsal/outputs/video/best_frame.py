@@ -7,8 +7,9 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from streamsal.outputs.video.canvas import progressive
-from streamsal.outputs.video.parts import Part, Programme
+from streamsal.outputs.video.parts import Part
 from streamsal.outputs.video.picture_reader import SAME_TIME, Picture, PictureReader
+from streamsal.programme import Programme
 from streamsal.stream.block import STEP_RATE
 
 _MARGIN = 0.1  # Of a part's length: its edges are the least typical of it.
@@ -20,13 +21,13 @@ class FrameChooser:
 
     def __init__(self, reader: PictureReader, programme: Programme) -> None:
         self._reader, self._reformatter = reader, VideoReformatter()
-        self._saliency = np.zeros(int(programme.ended.time * STEP_RATE) + 2)
-        if visual := programme.visual:
+        self._saliency = np.zeros(int(programme.duration * STEP_RATE) + 2)
+        if visual := programme.values.curves.get("visual"):
             values = np.nan_to_num(visual.values).reshape(len(visual), -1).sum(axis=1).clip(0)
             room = self._saliency[visual.start : visual.stop]
             room[:] = values[: len(room)]
         # A transition is salient because it changes, but it makes a poor picture.
-        for shot in programme.shots:
+        for shot in programme.transitions:
             first, stop = (round(time * STEP_RATE) for time in (shot.start, shot.end))
             self._saliency[max(first - 2, 0) : stop + 3] = -1
 

@@ -29,7 +29,7 @@ def check_copy(source: str, settings: Settings) -> None:
     """Fail before the analysis if the source cannot be copied."""
     if is_stream(source) and not scheme(source).startswith("http"):
         raise UsageError("--copy reads the source twice, so it needs a file or an HTTP address")
-    with closing(source_packets(source, settings)) as packets:
+    with closing(source_packets(source, settings, origin=0)) as packets:
         for feed in takewhile(lambda item: isinstance(item, CodedTrack), packets):
             assert isinstance(feed, CodedTrack)
             _add_stream(av.open(io.BytesIO(), "w", "mp4"), feed)

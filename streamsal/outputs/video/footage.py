@@ -5,9 +5,9 @@ from fractions import Fraction
 from typing import Self
 
 from streamsal.outputs.video.packets import CodedTrack, Packets
-from streamsal.outputs.video.parts import Programme
 from streamsal.outputs.video.picture_reader import PictureReader
 from streamsal.outputs.video.sound_reader import SoundReader
+from streamsal.programme import Programme
 
 
 class Footage:

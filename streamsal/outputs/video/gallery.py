@@ -13,9 +13,10 @@ from streamsal.files import whole_file
 from streamsal.ingest.pictures import Shrinker
 from streamsal.outputs.video.best_frame import FrameChooser
 from streamsal.outputs.video.canvas import Canvas, Shape
-from streamsal.outputs.video.parts import Folder, Part, Programme
+from streamsal.outputs.video.parts import Folder, Part, describe
 from streamsal.outputs.video.picture_reader import Picture
 from streamsal.outputs.video.stills import encode_image
+from streamsal.programme import Programme
 
 _QUALITY = 95
 _COLUMNS, _ROWS = 6, 10
@@ -51,7 +52,7 @@ class Gallery:
             shape = canvas.still_shape(picture, self.width)
             image = canvas.fit(picture, shape).to_ndarray()
             timecode = programme.timecode(picture.time)
-            entry = {"file": self._save(number, len(parts), "", image), **programme.describe(part)}
+            entry = {"file": self._save(number, len(parts), "", image), **describe(part, programme)}
             entries.append(entry | {"time": round(picture.time, 6), "timecode": timecode})
             if self.heat:
                 lit = _heat(image, _saliency(picture, run, map_canvas, shape))

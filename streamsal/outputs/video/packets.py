@@ -1,21 +1,19 @@
 """The compressed picture and sound of a source or a recording, on the engine's clock."""
 
 from bisect import bisect_right
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import chain
 from threading import Event
 from typing import Any, NamedTuple
 
 import av
 
 from streamsal.errors import StreamsalError
-from streamsal.ingest import packets as ingest
-from streamsal.ingest.assembler import FIRST_PICTURE_WAIT
-from streamsal.ingest.clock import SECOND, MediaClock
+from streamsal.ingest.clock import MediaClock
 from streamsal.ingest.connection import Connection, describe, explain
-from streamsal.ingest.decoding.video import VideoDecoder, Wants
+from streamsal.ingest.pace import SECOND
+from streamsal.ingest.packets import timed_packets
 from streamsal.ingest.recording import Recording, TrackFormat, clone_stream, copy_packet, read_chunk
 from streamsal.ingest.tracks import Tracks
 from streamsal.settings import Settings
@@ -40,10 +38,10 @@ class FootagePacket(NamedTuple):
 Packets = Generator[CodedTrack | FootagePacket, None, None]
 
 
-def source_packets(source: str, settings: Settings) -> Packets:
-    """A source that ends, read once more the way that ingest reads it."""
+def source_packets(source: str, settings: Settings, origin: int) -> Packets:
+    """A source that ends, read once more the way that ingest read it."""
     connection = Connection(source, settings.input, Event(), lambda: None)
-    clock, origin = MediaClock(), None
+    clock = MediaClock()
     try:
         with closing(iter(connection)) as containers:
             for container in containers:
@@ -59,13 +57,8 @@ def source_packets(source: str, settings: Settings) -> Packets:
                     for role, s in streams.items()
                     if s
                 }
-                packets = ingest.timed_packets(container, tracks, clock)
-                if origin is None:
-                    origin, packets = _find_origin(tracks, packets)
-                if origin is None:
-                    continue
                 yield from feeds.values()
-                for timed in packets:
+                for timed in timed_packets(container, tracks, clock):
                     if feed := feeds.get(timed.role):
                         yield FootagePacket((timed.time - origin) / SECOND, timed.packet, feed)
     except (av.FFmpegError, OSError, EOFError) as error:
@@ -84,27 +77,3 @@ def recorded_packets(recording: Recording, start: float = 0.0) -> Packets:
                 feeds = [CodedTrack(format.decoder(), format) for format in header.tracks]
                 yield from feeds
             yield FootagePacket(time, copy_packet(data, key=key), feeds[track])
-
-
-def _find_origin(
-    tracks: Tracks, packets: Iterator[ingest.TimedPacket]
-) -> tuple[int | None, Iterator[ingest.TimedPacket]]:
-    """Media time zero, the first picture that decodes or else the first sound; and the packets."""
-    read: list[ingest.TimedPacket] = []
-    frames = []
-    if video := tracks.video:
-        decoder = VideoDecoder(
-            clone_stream(video).codec_context, video, Wants(False, False, False, False)
-        )
-    for timed in packets:
-        read.append(timed)
-        if timed.role == "video" and (frames := decoder.decode(timed)):
-            break
-        if timed.role == "audio" and (
-            not video or timed.clock - read[0].clock > FIRST_PICTURE_WAIT
-        ):
-            break
-    else:
-        frames = decoder.drain() if video else []
-    times = [frame.time for frame in frames] or [t.time for t in read if t.role == "audio"]
-    return times[0] if times else None, chain(read, packets)

@@ -3,13 +3,11 @@
 import math
 import os
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import chain, pairwise
-from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, Literal
@@ -17,15 +15,11 @@ from typing import Any, Literal
 import msgspec
 
 from streamsal.errors import StreamsalError, UsageError
-from streamsal.events import Scene, Shot, Skim, Stream
+from streamsal.events import Shot
 from streamsal.files import whole_file
-from streamsal.scte35 import PTS_RATE, PTS_WRAP
-from streamsal.stream.block import Block
-from streamsal.timecode import to_timecode
+from streamsal.programme import Programme
 
 MANIFEST_VERSION = 1
-
-_time = attrgetter("time")
 
 Unit = Literal["shots", "scenes"]
 
@@ -37,92 +31,58 @@ class Part:
     end: float
 
 
-class Programme:
-    """What a finished analysis says of the whole."""
+def list_parts(programme: Programme, unit: Unit, *, trim: bool = False) -> list[Part]:
+    """`trim` leaves gradual transitions out; else they are divided in the middle."""
+    shots, rate = programme.transitions, programme.rate
+    if unit == "scenes":
+        shots = [shots[scene.shot - 1] for scene in programme.scene_changes]
+    starts = [0.0, *(shot.end if trim else _edge(shot, rate) for shot in shots)]
+    ends = [*(shot.start if trim else _edge(shot, rate) for shot in shots), programme.duration]
+    parts = map(Part, range(len(starts)), starts, ends)
+    return [part for part in parts if part.end - part.start > 0.002]
 
-    def __init__(self, blocks: Sequence[Block]) -> None:
-        whole = Block.join(blocks)
-        news = {event.state: event for event in whole.select(Stream)}
-        self.started, self.ended = news["started"], news["ended"]
-        self.rate = Fraction(self.started.frame_rate or 25)
-        self.shots, self.scenes = whole.select(Shot), whole.select(Scene)
-        formats = [event for event in whole.select(Stream) if event.tracks]
-        tracks = [track for event in formats for track in event.tracks or () if track["used"]]
-        self.has_picture = any(event.width for event in formats)
-        self.has_sound = any(track["kind"] == "audio" for track in tracks)
-        self._marks = sorted(whole.events, key=_time)
-        self.captions, self.visual = whole.captions, whole.curves.get("visual")
 
-    def parts(self, unit: Unit, *, trim: bool = False) -> list[Part]:
-        """`trim` leaves gradual transitions out; else they are divided in the middle."""
-        shots = self.shots
-        if unit == "scenes":
-            shots = [shots[scene.shot - 1] for scene in self.scenes]
-        starts = [0.0, *(shot.end if trim else self._edge(shot) for shot in shots)]
-        ends = [*(shot.start if trim else self._edge(shot) for shot in shots), self.ended.time]
-        parts = map(Part, range(len(starts)), starts, ends)
-        return [part for part in parts if part.end - part.start > 0.002]
+def bound(parts: list[Part], rate: Fraction, shortest: float, longest: float | None) -> list[Part]:
+    """Join each part under `shortest` to a neighbour, then divide those over `longest`."""
+    joined: list[Part] = []
+    for part in parts:
+        if joined and min(p.end - p.start for p in (joined[-1], part)) < shortest - 0.002:
+            joined[-1] = replace(joined[-1], end=part.end)
+        else:
+            joined.append(part)
+    if longest is None:
+        return joined
+    most = max(math.floor(longest * rate + 1e-6), 1)
+    pieces = (divide(part, rate, math.ceil(_frames(part, rate) / most)) for part in joined)
+    return list(chain.from_iterable(pieces))
 
-    def bound(self, parts: list[Part], shortest: float, longest: float | None) -> list[Part]:
-        """Join each part under `shortest` to a neighbour, then divide those over `longest`."""
-        joined: list[Part] = []
-        for part in parts:
-            if joined and min(p.end - p.start for p in (joined[-1], part)) < shortest - 0.002:
-                joined[-1] = replace(joined[-1], end=part.end)
-            else:
-                joined.append(part)
-        if longest is None:
-            return joined
-        most = max(math.floor(longest * self.rate + 1e-6), 1)
-        pieces = (self.divide(part, math.ceil(self._frames(part) / most)) for part in joined)
-        return list(chain.from_iterable(pieces))
 
-    def divide(self, part: Part, pieces: int) -> list[Part]:
-        """Equal pieces of whole frames, or fewer if it has too few."""
-        frames = self._frames(part)
-        pieces = min(pieces, frames)
-        edges = [part.start + float(frames * i // pieces / self.rate) for i in range(pieces)]
-        return [Part(part.index, *span) for span in pairwise([*edges, part.end])]
+def divide(part: Part, rate: Fraction, pieces: int) -> list[Part]:
+    """Equal pieces of whole frames, or fewer if it has too few."""
+    frames = _frames(part, rate)
+    pieces = min(pieces, frames)
+    edges = [part.start + float(frames * i // pieces / rate) for i in range(pieces)]
+    return [Part(part.index, *span) for span in pairwise([*edges, part.end])]
 
-    def timecode(self, time: float) -> str:
-        return to_timecode(round(time * self.rate), self.rate, self.started.start_timecode)
 
-    def describe(self, part: Part) -> dict[str, Any]:
-        """A part's entry in a manifest."""
-        timecodes = {
-            "start_timecode": self.timecode(part.start),
-            "end_timecode": self.timecode(part.end),
-        }
-        return {
-            "index": part.index,
-            "start": round(part.start, 6),
-            "end": round(part.end, 6),
-        } | timecodes
+def describe(part: Part, programme: Programme) -> dict[str, Any]:
+    """A part's entry in a manifest."""
+    return {
+        "index": part.index,
+        "start": round(part.start, 6),
+        "end": round(part.end, 6),
+        "start_timecode": programme.timecode(part.start),
+        "end_timecode": programme.timecode(part.end),
+    }
 
-    def label(self, event: Skim) -> Skim:
-        """The event with the engine's fields, counted on from the last event that has them."""
-        mark = self._marks[max(bisect_right(self._marks, event.time + 1e-5, key=_time) - 1, 0)]
-        tick, time = Fraction(self.started.time_base or 1), event.time
-        event = msgspec.structs.replace(event, source=self.started.source)
-        event.time, event.end = round(event.time, 6), round(event.end, 6)
-        if mark.frame is not None:
-            # The clip starts on the nearest frame. A mark between two frames has the earlier one,
-            # so only a difference of whole frames comes from a variable rate.
-            place = round(event.time * self.rate)
-            event.frame = place + int(mark.frame - mark.time * self.rate)
-            event.timecode, time = self.timecode(event.time), float(place / self.rate)
-        if mark.pts is not None:
-            pts = mark.pts + round((time - mark.time) / tick)
-            event.pts = pts % PTS_WRAP if tick.denominator == PTS_RATE else pts
-        return event
 
-    def _frames(self, part: Part) -> int:
-        return max(round((part.end - part.start) * self.rate), 1)
+def _frames(part: Part, rate: Fraction) -> int:
+    return max(round((part.end - part.start) * rate), 1)
 
-    def _edge(self, shot: Shot) -> float:
-        """The middle of a transition may fall between two frames."""
-        frames = math.ceil((shot.time - shot.start) * self.rate - 0.1)
-        return shot.start + float(frames / self.rate)
+
+def _edge(shot: Shot, rate: Fraction) -> float:
+    """The middle of a transition may fall between two frames."""
+    return shot.start + float(math.ceil((shot.time - shot.start) * rate - 0.1) / rate)
 
 
 class Folder:

@@ -13,6 +13,7 @@ from streamsal.ingest.source import default_name, scheme
 from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.packets import recorded_packets, source_packets
 from streamsal.outputs.video.settings import channel_folder
+from streamsal.programme import Programme
 from streamsal.settings import Settings
 
 
@@ -34,9 +35,15 @@ def spooled(source: str, settings: Settings, *, reread: bool = False) -> Iterato
         yield structs.replace(settings, clips=spool)
 
 
-def open_footage(source: str, settings: Settings, *, sound: bool = True) -> Footage:
+def open_footage(
+    source: str, settings: Settings, programme: Programme, *, sound: bool = True
+) -> Footage:
     """The source from its beginning: from its spool, if the settings are those of `spooled`."""
-    if not math.isinf(settings.clips.keep):
-        return Footage(source_packets(source, settings), sound=sound)
-    folder = channel_folder(settings.clips, settings.name or default_name(source))
-    return Footage(recorded_packets(Recording(folder)), sound=sound)
+    if math.isinf(settings.clips.keep):
+        folder = channel_folder(settings.clips, settings.name or default_name(source))
+        packets = recorded_packets(Recording(folder))
+    else:
+        packets = source_packets(source, settings, programme.origin)
+    footage = Footage(packets, sound=sound)
+    footage.expect(programme)
+    return footage

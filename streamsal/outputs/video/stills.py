@@ -7,13 +7,11 @@ import numpy as np
 
 from streamsal.errors import StreamsalError
 from streamsal.outputs.video.canvas import Canvas, progressive
-from streamsal.outputs.video.spool import open_footage
-from streamsal.settings import Settings
+from streamsal.outputs.video.footage import Footage
 
 
 def thumbnails(
-    source: str,
-    settings: Settings,
+    footage: Footage,
     times: Sequence[float],
     width: int,
     progress: Callable[[float, float | None], None] | None = None,
@@ -23,15 +21,14 @@ def thumbnails(
         return []
     made: dict[float, bytes] = {}
     canvas, ordered = Canvas(), sorted(set(times))
-    with open_footage(source, settings, sound=False) as footage:
-        if not footage.pictures:
-            raise StreamsalError("the source has no picture")
-        for time in ordered:
-            [picture] = progressive([footage.pictures.at(time)])
-            frame = canvas.fit(picture, canvas.still_shape(picture, width))
-            made[time] = encode_image(frame.to_ndarray(), ".jpg", quality=80)
-            if progress:
-                progress(len(made), len(ordered))
+    if not footage.pictures:
+        raise StreamsalError("the source has no picture")
+    for time in ordered:
+        [picture] = progressive([footage.pictures.at(time)])
+        frame = canvas.fit(picture, canvas.still_shape(picture, width))
+        made[time] = encode_image(frame.to_ndarray(), ".jpg", quality=80)
+        if progress:
+            progress(len(made), len(ordered))
     return [made[time] for time in times]
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from streamsal.errors import StreamsalError
-from streamsal.ingest.reader import read_blocks
+from streamsal.pipeline.ingest import read_blocks
 from streamsal.settings import load_settings
 
 SRT = "1\n00:00:01,000 --> 00:00:02,500\n<i>{}</i>\nsecond line\n"

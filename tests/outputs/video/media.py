@@ -6,10 +6,11 @@ from fractions import Fraction
 
 import av
 import numpy as np
+from msgspec.structs import replace
 
 from streamsal.ingest.recorder import Recorder
-from streamsal.outputs.video.footage import Footage
-from streamsal.outputs.video.packets import source_packets
+from streamsal.outputs.video.spool import open_footage
+from streamsal.pipeline.survey import survey
 from streamsal.settings import Settings
 
 WIDTH, HEIGHT, BITS = 112, 64, 14
@@ -69,8 +70,9 @@ def heard_at(sound, time, source, near):
     return (low + likeness.argmax()) / SAMPLE_RATE
 
 
-def footage(path):
-    return Footage(source_packets(str(path), Settings()))
+def footage(path, settings=None):
+    settings = replace(settings or Settings(), only=("cues",))
+    return open_footage(str(path), settings, survey(str(path), settings))
 
 
 def record(path, folder, keep, loops=1):

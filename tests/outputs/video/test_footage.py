@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from streamsal.ingest.reader import read_blocks
+from streamsal.pipeline.ingest import read_blocks
 from streamsal.settings import load_settings
 from tests.outputs.video import media
 from tests.outputs.video.media import B_FRAMES, footage, make, number

@@ -1,22 +1,20 @@
+import numpy as np
 import pytest
 
 from streamsal.events import Scene, Shot, Skim, Stream
-from streamsal.outputs.video.parts import Folder, Programme
+from streamsal.frame_index import FrameIndex, FrameStamps
+from streamsal.outputs.video.parts import Folder, list_parts
+from streamsal.programme import Programme
 from streamsal.stream.block import Block
 
-PROGRAMME = Programme(
-    [
-        Block(
-            events=[
-                Stream(time=0, decided=0, state="started", frame_rate="25/1"),
-                Shot(time=2, decided=3, start=2, end=2, transition="cut", confidence=1),
-                Shot(time=5.5, decided=7, start=5, end=6, transition="dissolve", confidence=1),
-                Scene(time=5.5, decided=9, shot=2, confidence=1),
-                Stream(time=10, decided=10, state="ended"),
-            ]
-        )
-    ]
-)
+EVENTS = [
+    Stream(time=0, decided=0, state="started", frame_rate="25/1"),
+    Shot(time=2, decided=3, start=2, end=2, transition="cut", confidence=1),
+    Shot(time=5.5, decided=7, start=5, end=6, transition="dissolve", confidence=1),
+    Scene(time=5.5, decided=9, shot=2, confidence=1),
+    Stream(time=10, decided=10, state="ended"),
+]
+PROGRAMME = Programme(Block(events=EVENTS), FrameIndex(EVENTS[0]))
 
 
 @pytest.mark.parametrize(
@@ -29,7 +27,7 @@ PROGRAMME = Programme(
     ],
 )
 def test_transitions_are_divided_on_a_frame_or_left_out(unit, trim, spans):
-    assert [(part.start, part.end) for part in PROGRAMME.parts(unit, trim=trim)] == spans
+    assert [(part.start, part.end) for part in list_parts(PROGRAMME, unit, trim=trim)] == spans
 
 
 def test_file_names_sort_and_stay_in_their_folder(tmp_path):
@@ -38,10 +36,12 @@ def test_file_names_sort_and_stay_in_their_folder(tmp_path):
     path.touch()
 
 
-def test_a_segment_has_the_frame_of_its_timecode_after_a_mark_between_frames():
+def test_a_segment_between_frames_is_stamped_with_the_nearest():
     started = Stream(time=0, decided=0, state="started", frame_rate="30000/1001")
-    started.time_base = "1/30000"
-    mark = Scene(time=2, decided=2, frame=59, pts=60_000, shot=1, confidence=1)
-    programme = Programme([Block(events=[started, mark, Stream(time=9, decided=9, state="ended")])])
-    skim = programme.label(Skim(time=2.5, decided=9, end=5, score=1))
-    assert (skim.frame, skim.timecode, skim.pts) == (75, "00:00:02;15", 75 * 1001)
+    frames, index = np.arange(270), FrameIndex(started)
+    index.add(
+        FrameStamps(frames * 1001 / 30_000, frames, frames * 1001, frames * 0.0, (1, 30_000), 0)
+    )
+    programme = Programme(Block(events=[started, EVENTS[-1]]), index)
+    skim = programme.stamp(Skim(time=2.5, decided=9, end=5, score=1))
+    assert (skim.time, skim.frame, skim.timecode, skim.pts) == (2.5, 75, "00:00:02;15", 75 * 1001)

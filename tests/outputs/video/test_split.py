@@ -7,7 +7,6 @@ import pytest
 from msgspec.structs import replace
 
 from streamsal.errors import StreamsalError
-from streamsal.ingest.reader import read_blocks
 from streamsal.outputs.video.canvas import Canvas
 from streamsal.outputs.video.copying import check_copy, copy_clip
 from streamsal.outputs.video.parts import Part
@@ -15,6 +14,7 @@ from streamsal.outputs.video.settings import ClipSettings
 from streamsal.outputs.video.split import encode_clip
 from streamsal.outputs.video.spool import spooled
 from streamsal.outputs.video.stills import thumbnails
+from streamsal.pipeline.ingest import read_blocks
 from streamsal.settings import Settings
 from tests.outputs.video import media
 from tests.outputs.video.media import B_FRAMES, NTSC, frames_of, make, numbers_of
@@ -68,7 +68,8 @@ def test_a_codec_that_mp4_cannot_hold_is_refused_early(tmp_path):
 
 
 def still_of(source, width, settings=None):
-    [jpeg] = thumbnails(str(source), settings or Settings(), [0], width)
+    with media.footage(source, settings) as opened:
+        [jpeg] = thumbnails(opened, [0], width)
     return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
 
 
@@ -139,7 +140,8 @@ def test_a_phone_clip_in_hdr(data, tmp_path):
 
 
 def test_thumbnails_come_in_the_order_asked(tmp_path):
-    jpegs = thumbnails(str(make(tmp_path / "a.mp4", 150)), Settings(), [4, 0.4, 99, 4], 112)
+    with media.footage(make(tmp_path / "a.mp4", 150)) as opened:
+        jpegs = thumbnails(opened, [4, 0.4, 99, 4], 112)
     images = (cv2.imdecode(np.frombuffer(jpeg, np.uint8), 0) for jpeg in jpegs)
     frames = (av.VideoFrame.from_ndarray(image, "gray") for image in images)
     assert list(map(media.number, frames)) == [100, 10, 149, 100]

@@ -1,0 +1,167 @@
+"""The table of analyses: what each emits, needs and costs. Plugins add rows to it.
+
+Operators are imported late, so that a run loads only what it was asked for.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct
+
+from streamsal.events import Stream
+
+if TYPE_CHECKING:
+    from streamsal.settings import Settings
+    from streamsal.stream.operator import Operator
+
+# "frame" runs on each picture as it arrives, and "light" on each tick. "heavy" runs on a thread of
+# its own, which overload may shed. A light analysis that needs a heavy one waits for it.
+Cost = Literal["frame", "light", "heavy"]
+Input = Literal["sound", "stills", "captions"]
+
+
+class Setup(Struct, frozen=True):
+    """What an operator is built from."""
+
+    settings: "Settings"
+    started: Stream
+    lookaheads: dict[str, float]  # Of the analyses that were built before it, by name.
+    options: dict[str, Any]  # A plugin's own table of settings.
+
+
+class Analysis(Struct, frozen=True, kw_only=True):
+    """One row. Those that emit events can be named in `only`."""
+
+    name: str
+    build: "Callable[[Setup], Operator] | None" = None  # None where ingest or plugins do the work.
+    emits: str | None = None  # The type of its events.
+    cost: Cost = "light"
+    # The analyses whose results it reads, and what it reads of the source besides small pictures.
+    needs: "tuple[str, ...] | Callable[[Settings], tuple[str, ...]]" = ()
+    reads: "tuple[Input, ...] | Callable[[Settings], tuple[Input, ...]]" = ()
+    # The bounds that `started` states, given its lookahead; by default that, under `emits`.
+    delays: Callable[[float, Stream], dict[str, float]] | None = None
+    group: str | None = None  # The entry points whose plugins run in its place.
+    plugin: str | None = None  # The plugin that it comes from.
+
+
+def _shots(setup: Setup) -> "Operator":
+    from streamsal.shots.detector import ShotDetector
+
+    return ShotDetector(setup.settings.shots)
+
+
+def _shot_delays(lookahead: float, started: Stream) -> dict[str, float]:
+    return {"cut": max(0.25, float(3 / started.rate)), "gradual": lookahead}
+
+
+def _signals(setup: Setup) -> "Operator":
+    from streamsal.signals.detector import SignalDetector
+
+    return SignalDetector(setup.settings.signals)
+
+
+def _words(setup: Setup) -> "Operator":
+    from streamsal.text.saliency import TextSaliency
+
+    timed = any(track["kind"] == "subtitles" for track in setup.started.tracks or ())
+    return TextSaliency(setup.settings.text, timed)
+
+
+def _audio(setup: Setup) -> "Operator":
+    from streamsal.saliency.audio import AudioSaliency
+
+    return AudioSaliency()
+
+
+def _visual(setup: Setup) -> "Operator":
+    from streamsal.saliency.visual import VisualSaliency
+
+    return VisualSaliency()
+
+
+def _features(setup: Setup) -> "Operator":
+    from streamsal.scenes.features import ShotFeatures
+
+    return ShotFeatures(setup.settings.scenes)
+
+
+def _scenes(setup: Setup) -> "Operator":
+    from streamsal.scenes.grouper import make_grouper
+
+    return make_grouper(setup.settings.scenes)
+
+
+_CURVES = ("words", "audio", "visual", "curve plugins")
+
+
+def _saliency(setup: Setup) -> "Operator":
+    from streamsal.saliency.fusion import Fusion
+
+    wait = max(setup.lookaheads.get(name, 0) for name in _CURVES)
+    return Fusion(setup.settings.saliency, wait)
+
+
+def _skim(setup: Setup) -> "Operator":
+    from streamsal.skim.live import LiveSkim
+
+    return LiveSkim(setup.settings.skim, setup.settings.ratio, setup.lookaheads["saliency"])
+
+
+def _breaks(setup: Setup) -> "Operator":
+    from streamsal.breaks.finder import BreakFinder
+
+    return BreakFinder(setup.settings.breaks, setup.settings.scenes.deadline)
+
+
+# Each row comes after those that it needs.
+TABLE = (
+    Analysis(name="cues", emits="cue"),
+    Analysis(name="shots", build=_shots, emits="shot", cost="frame", delays=_shot_delays),
+    Analysis(name="signals", build=_signals, emits="signal", reads=("sound",)),
+    Analysis(name="text plugins", group="text", cost="heavy", reads=("sound",)),
+    Analysis(
+        name="words",
+        build=_words,
+        cost="heavy",
+        needs=("text plugins",),
+        reads=("captions", "sound"),
+    ),
+    Analysis(name="audio", build=_audio, cost="heavy", reads=("sound",)),
+    Analysis(name="visual", build=_visual, cost="heavy"),
+    Analysis(name="curve plugins", group="cue", cost="heavy", reads=("sound",)),
+    Analysis(
+        name="features",
+        build=_features,
+        cost="heavy",
+        needs=("shots", "words"),
+        reads=lambda s: ("sound", "stills") if "sift" in s.scenes.computed else ("sound",),
+    ),
+    Analysis(
+        name="feature plugins",
+        group="features",
+        cost="heavy",
+        needs=("shots",),
+        reads=("sound", "stills"),
+    ),
+    Analysis(
+        name="scenes",
+        build=_scenes,
+        emits="scene",
+        needs=("shots", "signals", "features", "feature plugins"),
+    ),
+    Analysis(
+        name="saliency",
+        build=_saliency,
+        emits="saliency",
+        needs=lambda s: ("shots", *_CURVES, *(("scenes",) if s.saliency.needs_scenes else ())),
+    ),
+    Analysis(name="skim", build=_skim, emits="skim", needs=("saliency", "scenes")),
+    Analysis(
+        name="breaks",
+        build=_breaks,
+        emits="break",
+        needs=lambda s: ("shots", "signals") if s.breaks.fast else ("saliency", "scenes"),
+    ),
+)
+NAMES = tuple(row.name for row in TABLE if row.emits)

@@ -1,0 +1,96 @@
+"""Where each frame stands in its source, and so what playout needs on every event."""
+
+import math
+from bisect import bisect_right
+from collections import deque
+from fractions import Fraction
+from typing import TypeVar
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from streamsal import scte35
+from streamsal.events import Break, Cue, Event, Stream
+from streamsal.timecode import to_timecode
+
+E = TypeVar("E", bound=Event)
+
+ABSENT = -1
+
+
+class FrameStamps(Struct):
+    """Some consecutive frames, or stretches of sound where there is no picture."""
+
+    times: np.ndarray
+    numbers: np.ndarray  # They count missing frames too. `ABSENT` for sound.
+    pts: np.ndarray  # `ABSENT` where there is none.
+    wall: np.ndarray  # Unix time; NaN where there is none.
+    time_base: tuple[int, int]
+    arrived: float  # When the last of them did, in Unix time.
+
+
+class FrameIndex:
+    """The stamps of the last `memory` seconds."""
+
+    def __init__(self, started: Stream, memory: float = math.inf) -> None:
+        self._started, self._memory = started, memory
+        self._rate = started.rate if started.frame_rate else None
+        self._stamps: deque[FrameStamps] = deque()
+
+    def add(self, stamps: FrameStamps) -> None:
+        self._stamps.append(stamps)
+        # One stays from before the horizon, for events that fall into an outage.
+        while len(self._stamps) > 1 and self._stamps[1].times[0] < stamps.times[0] - self._memory:
+            self._stamps.popleft()
+
+    def nearest(self, time: float) -> float:
+        """The time of the frame that is nearest to `time`, if one is within a frame's length."""
+        at = self._chunk_at(time)
+        near = [t for i in (at, at + 1) if i < len(self._stamps) for t in self._stamps[i].times]
+        nearest = min(near, key=lambda frame: abs(frame - time), default=time)
+        return float(nearest) if self._rate and abs(nearest - time) * self._rate < 1 else time
+
+    def stamp(self, event: E) -> E:
+        """A copy with the source's name, and its frame, timestamp, timecode and wall clock."""
+        rounded = {k: round(float(v), 6) for k, v in asdict(event).items() if isinstance(v, float)}
+        event = replace(event, source=self._started.source, **rounded)
+        if self._rate:
+            frame = max(round(event.time * self._rate), 0)
+            event.timecode = to_timecode(frame, self._rate, self._started.start_timecode)
+        seconds = self._locate(event) if self._stamps else event.time
+        if isinstance(event, Cue) and event.splice_pts is not None:
+            event.pts = event.splice_pts  # The timestamps may have jumped since the last frame.
+        if isinstance(event, Break):
+            pts = round(seconds * scte35.PTS_RATE)
+            event.scte35 = scte35.time_signal(pts, event_id=round(event.time * 10))
+        return event
+
+    def _locate(self, event: Event) -> float | Fraction:
+        """Count on from the last frame at or before the event. Returns its timestamp in seconds."""
+        time = event.time + 1e-6
+        at = self._chunk_at(time)
+        stamps = self._stamps[at]
+        index = max(int(stamps.times.searchsorted(time)) - 1, 0)
+        after = event.time - float(stamps.times[index])
+        if (number := int(stamps.numbers[index])) != ABSENT:
+            frame = number + round(after * (self._rate or 0))
+            event.frame = max(min(frame, self._next_number(at, index) - 1), number)
+        if not math.isnan(wall := float(stamps.wall[index])):
+            event.wall = round(wall + after, 3)
+        if (pts := int(stamps.pts[index])) == ABSENT:
+            return event.time
+        time_base = Fraction(*stamps.time_base)
+        event.pts = pts + round(after / time_base)
+        if time_base.denominator == scte35.PTS_RATE:
+            event.pts %= scte35.PTS_WRAP
+        return event.pts * time_base
+
+    def _chunk_at(self, time: float) -> int:
+        return max(bisect_right(self._stamps, time, key=lambda stamps: stamps.times[0]) - 1, 0)
+
+    def _next_number(self, at: int, index: int) -> int:
+        if index + 1 < len(self._stamps[at].numbers):
+            return int(self._stamps[at].numbers[index + 1])
+        following = self._stamps[at + 1].numbers[0] if at + 1 < len(self._stamps) else ABSENT
+        return 2**62 if following == ABSENT else int(following)
