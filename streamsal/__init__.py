@@ -4,12 +4,15 @@ from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
 from streamsal.errors import StreamsalError, UsageError
+from streamsal.redaction import redact_own_logs
 
 if TYPE_CHECKING:
     from streamsal.bus.subscriber import Subscription
     from streamsal.pipeline.run import Run
 
 __all__ = ["StreamsalError", "UsageError", "analyze", "subscribe"]
+
+redact_own_logs()
 
 
 def analyze(

@@ -1,10 +1,15 @@
 """Failures that a user can act on. Each message is one line that names the cause."""
 
+from streamsal.redaction import redact
+
 
 class StreamsalError(Exception):
-    """A job failed."""
+    """A job failed. URLs in the message lose their secrets."""
 
     exit_status = 1
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(message))
 
 
 class UsageError(StreamsalError):

@@ -13,6 +13,7 @@ import typer
 
 from streamsal.cli.display import printable
 from streamsal.errors import StreamsalError
+from streamsal.redaction import redact_record
 
 COMMANDS = (
     *("demo", "run", "listen", "skim", "group", "export", "split", "stills", "report"),
@@ -48,7 +49,9 @@ def main() -> None:
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115  A service may close it.
     # A progress bar replaces `sys.stderr` for a while, to keep lines above itself.
     stderr: Any = SimpleNamespace(write=lambda text: sys.stderr.write(text))
-    logging.basicConfig(format="streamsal: %(message)s", stream=stderr)
+    handler = logging.StreamHandler(stderr)
+    handler.addFilter(lambda record: bool(redact_record(record)))  # Other libraries' lines too.
+    logging.basicConfig(format="streamsal: %(message)s", handlers=[handler])
     logging.getLogger("streamsal").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -6,12 +6,11 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from msgspec.structs import replace
 
 from streamsal.events import Shot, Skim, Stream
-from streamsal.ingest.source import redact
 from streamsal.outputs.page.document import for_page, render
 from streamsal.settings import Settings
 from streamsal.skim.whole import select_skim
@@ -45,15 +44,14 @@ def thumbnail_width(shots: int) -> int:
 
 
 def video_link(source: str, page: Path) -> str | None:
-    """How the page reaches the video: for a file, relatively, so that the two can move together."""
-    if os.path.isfile(source):
-        try:
-            relative = os.path.relpath(os.path.realpath(source), page.parent.resolve())
-        except ValueError:  # On Windows, another drive.
-            return Path(source).resolve().as_uri()
-        return quote(os.fsencode(relative.replace(os.sep, "/")))
-    public = urlsplit(source).scheme in ("http", "https") and redact(source) == source
-    return source if public else None
+    """A relative link, so that page and video can move together. A URL may hold a secret."""
+    if not os.path.isfile(source):
+        return None
+    try:
+        relative = os.path.relpath(os.path.realpath(source), page.parent.resolve())
+    except ValueError:  # On Windows, another drive.
+        return Path(source).resolve().as_uri()
+    return quote(os.fsencode(relative.replace(os.sep, "/")))
 
 
 def render_report(programme: Block, thumbnails: Sequence[bytes], video: str | None) -> bytes:
