@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
@@ -73,7 +74,7 @@ class Client:
         if self._handshakes in ready:
             self._note_refusal(recv_monitor_message(self._handshakes)["event"])
         if self._beats in ready:
-            beat = self._decode(self._beats.recv_multipart()[-1], Heartbeat)
+            beat = self._decode(wire.unpack, self._beats.recv_multipart()[-1], Heartbeat)
             if not self.heartbeat or beat.engine != self.heartbeat.engine:
                 self._hang_up()
             self.heartbeat, self.heard, self._failed_handshakes = beat, time.monotonic(), 0
@@ -90,12 +91,12 @@ class Client:
         while self._dealer and not self.interrupted and (left := deadline - time.monotonic()) > 0:
             if self.wait(left):
                 frames = self._dealer.recv_multipart()
-                reply = self._decode(frames[0], Reply)
+                reply = self._decode(wire.unpack, frames[0], Reply)
                 if reply.engine != self.heartbeat.engine:
                     break  # Its port has gone to another engine.
                 if reply.error:
                     raise StreamsalError(f"{self.endpoint} {reply.error}")
-                return reply, self._decode(frames[-1], list[AnyEvent])
+                return reply, self._decode(wire.unpack_events, frames[-1])
         if self._dealer and self.alive and not self.interrupted:
             log.warning("%s beats, but its replay socket is silent or blocked", self.endpoint)
         self._hang_up()  # A late reply must not pass for that of the next request.
@@ -108,9 +109,9 @@ class Client:
             reason = _REFUSALS[zmq.Event(event)]
             raise StreamsalError(f"{self.endpoint} refused the connection: {reason}")
 
-    def _decode(self, data: bytes, kind: Any) -> Any:
+    def _decode(self, unpack: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            return wire.unpack(data, kind)
+            return unpack(*arguments)
         except ValueError as error:
             raise StreamsalError(
                 f"{self.endpoint} does not speak version {VERSION} of the wire format: {error}"

@@ -36,16 +36,19 @@ class Hub:
                 stack.callback(self._publisher.close)
             self._resources = stack.pop_all()
 
+    @property
+    def journal_error(self) -> str | None:
+        """Why the journal cannot be written just now. Events are still numbered and published."""
+        return self._journal.error if self._journal else None
+
     def emit(self, event: E) -> E:
-        """The event with its numbers. It is in the journal before anyone else can see it."""
+        """The event with its numbers. It goes to the journal before anyone else can see it."""
         with self._lock:
             event = self.numbering.stamp(event)
             if self._journal:
                 self._journal.append(event)
             self._registry.note(event)
         if self._publisher:
-            if self._publisher.failure:
-                raise self._publisher.failure
             self._publisher.wake()
         return event
 

@@ -1,23 +1,34 @@
 """The store of recent events in SQLite: a journal on disk, or a temporary one just for replay."""
 
+import logging
+import math
+import os
 import sqlite3
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from streamsal.bus.settings import BusSettings
-from streamsal.bus.wire import Cursor, EventsRequest, pack, unpack
+from streamsal.bus.wire import Cursor, EventsRequest, pack, pack_array, unpack_events
 from streamsal.errors import StreamsalError
 from streamsal.events import AnyEvent, Event
+
+log = logging.getLogger(__name__)
 
 PAGE = 500  # Rows read at once: this bounds how long any reader holds up the writer.
 
 _APPLICATION_ID = int.from_bytes(b"ssal")
 _FORMAT = 1
 _PRUNE_EVERY = 64
+_MAX_UNSAVED = 100_000  # About 50 MB.
+_COMPLAIN_SECONDS = 60
 _SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {_APPLICATION_ID};
@@ -35,7 +46,15 @@ CREATE TRIGGER note_latest AFTER INSERT ON events BEGIN
 END;
 COMMIT;
 """
-_PAGE_QUERY = "SELECT id, source, run, seq, type, body FROM events WHERE id > ? ORDER BY id LIMIT ?"
+# Tells a filtered reader whose place has expired whether any event of its own went too.
+_EXPIRED_SCHEMA = """
+CREATE TABLE IF NOT EXISTS expired (
+    source TEXT, type TEXT, seq INTEGER, run TEXT, PRIMARY KEY (source, type)
+) WITHOUT ROWID;
+CREATE TRIGGER IF NOT EXISTS note_expired AFTER DELETE ON events BEGIN
+    INSERT OR REPLACE INTO expired VALUES (old.source, old.type, old.seq, old.run);
+END;
+"""
 
 
 class Row(NamedTuple):
@@ -44,6 +63,7 @@ class Row(NamedTuple):
     run: str
     seq: int
     type: str
+    stored: float
     body: bytes
 
     @property
@@ -55,13 +75,17 @@ class Journal:
     """Events in the order of their emission. A position is the `id` of the last row read.
 
     Without a `path`, SQLite keeps a private database that takes at most 2 MB of memory.
+    While writing fails, `error` says why, and new rows wait in memory, where readers find them.
     """
 
     def __init__(self, path: str | None, settings: BusSettings) -> None:
         self._name = f"the journal {path}" if path else "the temporary replay store"
         self._keep_events = settings.keep_events or (10_000_000 if path else 100_000)
         self._keep_seconds = settings.keep_days * 86_400
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._unsaved: deque[Row] = deque(maxlen=_MAX_UNSAVED)
+        self._complained = -math.inf
+        self.error: str | None = None
         with _explained(self._name), ExitStack() as stack:
             file = _find(path) if path else None
             self._db = stack.enter_context(closing(_connect(file or "")))
@@ -72,9 +96,12 @@ class Journal:
             self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
             if not _check_format(self._db):
                 self._db.executescript(_SCHEMA)
-            self._db.executescript("BEGIN IMMEDIATE; COMMIT")  # A read-only file fails here.
-            self.head = self._first("id FROM events ORDER BY id DESC") or 0
+            # A read-only file fails here.
+            self._db.executescript(f"BEGIN IMMEDIATE; {_EXPIRED_SCHEMA} COMMIT")
+            self._db.execute("PRAGMA busy_timeout = 20")  # Another's lock must not hold up events.
+            self.head = self._saved = self._first("id FROM events ORDER BY id DESC") or 0
             self._stored: float = self._first("stored FROM events ORDER BY id DESC") or 0
+            stack.callback(self._save_rest)
             self.close = stack.pop_all().close
 
     def latest(self) -> dict[str, dict[str, int]]:
@@ -85,33 +112,82 @@ class Journal:
         return latest
 
     def append(self, event: Event) -> None:
-        """Commit one event. Only one thread at a time may append."""
-        self._stored = max(self._stored, time.time())
-        row = self.head + 1, event.source, event.run, event.seq, event.type, self._stored
-        self._query("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", *row, pack(event.to_dict()))
-        self.head += 1
-        if self.head % _PRUNE_EVERY == 0:
-            self._prune()
+        """Commit one event, or keep it until that can be done."""
+        body = pack(event.to_dict())
+        with self._lock:
+            self._stored = max(self._stored, time.time())
+            fields = event.source, event.run, event.seq, event.type, self._stored, body
+            self._unsaved.append(Row(self.head + 1, *fields))
+            self._save(PAGE)
+            self.head += 1
 
     def read(self, position: int) -> list[Row]:
         """The next page of rows."""
-        return list(map(Row._make, self._query(_PAGE_QUERY, position, PAGE)))
+        if position >= self.head:
+            return []
+        with self._lock, _explained(self._name):
+            rows = _page(self._db, position) if position < self._saved else []
+            skipped = max(len(self._unsaved) - (self.head - position), 0)
+            return [*rows, *islice(self._unsaved, skipped, skipped + PAGE - len(rows))]
 
-    def locate(self, request: EventsRequest) -> int:
-        """The position that `request` goes on from: the first of its hints that is known here."""
-        if cursor := request.after:
-            # The nearest before it, as a power cut can take the journal's last moments.
-            query = "id FROM events WHERE run = ? AND source = ? AND seq <= ? ORDER BY seq DESC"
-            if position := self._first(query, cursor.run, cursor.source, cursor.seq):
-                return position
-        if request.from_seq and request.source:
-            query = "id - 1 FROM events WHERE seq = ? AND source = ?"
-            return self._first(query, request.from_seq, request.source) or 0
-        return 0 if request.since is None else self._before(request.since)
+    def locate(self, request: EventsRequest) -> tuple[int, bool]:
+        """The position that `request` goes on from, and whether it may have missed events.
+
+        That is the first of its hints that is known here.
+        """
+        with self._lock:
+            if request.after and (position := self._position_of(request.after)):
+                return position, False
+            gap = self._lost_after(request.after, request) if request.after else False
+            if request.from_seq and request.source:
+                query = "id - 1 FROM events WHERE seq = ? AND source = ?"
+                return self._first(query, request.from_seq, request.source) or 0, gap
+            return 0 if request.since is None else self._before(request.since), gap
+
+    def _position_of(self, cursor: Cursor) -> int | None:
+        """Or of the nearest before it, as a power cut can take the journal's last moments."""
+        for row in reversed(self._unsaved):
+            if row.seq <= cursor.seq and row.run == cursor.run and row.source == cursor.source:
+                return row.id
+        query = "id FROM events WHERE run = ? AND source = ? AND seq <= ? ORDER BY seq DESC"
+        return self._first(query, cursor.run, cursor.source, cursor.seq)
+
+    def _lost_after(self, cursor: Cursor, request: EventsRequest) -> bool:
+        """False only if the cursor's run expired here, and took nothing later that is wanted."""
+        expired = self._query("SELECT source, type, seq, run FROM expired")
+        return all(run != cursor.run for *_, run in expired) or any(
+            request.wants(source, kind, seq) and (source != cursor.source or seq > cursor.seq)
+            for source, kind, seq, _ in expired
+        )
 
     def _before(self, wall: float) -> int:
         query = "id FROM events WHERE stored < ? ORDER BY stored DESC, id DESC"
-        return self._first(query, wall) or 0
+        unsaved = (row.id for row in reversed(self._unsaved) if row.stored < wall)
+        return next(unsaved, None) or self._first(query, wall) or 0
+
+    def _save(self, most: int) -> None:
+        try:
+            for _ in range(min(most, len(self._unsaved))):
+                self._query("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", *self._unsaved[0])
+                self._saved = self._unsaved.popleft().id
+            # After a failure too, so that one that keeps events from expiring stays known.
+            if self._saved % _PRUNE_EVERY == 0 or self.error:
+                self._prune()
+        except StreamsalError as error:
+            self.error = str(error)
+            if time.monotonic() - self._complained >= _COMPLAIN_SECONDS:
+                self._complained = time.monotonic()
+                log.error("%s; events go on, but a restart would lose them", error)
+        else:
+            if self.error and not self._unsaved:
+                self.error = None
+                log.info("%s is written again", self._name)
+
+    def _save_rest(self) -> None:
+        if self._unsaved:
+            self._save(_MAX_UNSAVED)
+        if self._unsaved:
+            log.error("%s; it lacks the last %d events", self.error, self.head - self._saved)
 
     def _prune(self) -> None:
         expired = max(
@@ -134,15 +210,17 @@ def read_journal(path: str | Path, source: str | None = None) -> Iterator[AnyEve
     """The events in a journal, oldest first. An engine may be writing to it."""
     with _explained(f"the journal {path}"):
         file = _find(path).resolve(strict=True)
-        with closing(_connect(file)) as db:
+        with closing(_connect_to_read(file)) as db:
             position = 0
-            while _check_format(db) and (
-                rows := db.execute(_PAGE_QUERY, (position, PAGE)).fetchall()
-            ):
-                position = rows[-1][0]
-                for row in map(Row._make, rows):
-                    if source in (None, row.source):
-                        yield unpack(row.body, AnyEvent)
+            while _check_format(db) and (rows := _page(db, position)):
+                position = rows[-1].id
+                bodies = [row.body for row in rows if source in (None, row.source)]
+                yield from unpack_events(pack_array(bodies))
+
+
+def _page(db: sqlite3.Connection, position: int) -> list[Row]:
+    rows = db.execute("SELECT * FROM events WHERE id > ? ORDER BY id LIMIT ?", (position, PAGE))
+    return msgspec.convert(rows.fetchall(), list[Row])  # Damage can put any value anywhere.
 
 
 def _find(path: str | Path) -> Path:
@@ -158,6 +236,17 @@ def _find(path: str | Path) -> Path:
 
 def _connect(path: str | Path, timeout: float = 5) -> sqlite3.Connection:
     return sqlite3.connect(path, timeout, isolation_level=None, check_same_thread=False)
+
+
+def _connect_to_read(file: Path) -> sqlite3.Connection:
+    """SQLite shares a journal through a file beside it, which a read-only folder cannot take."""
+    if os.access(file.parent, os.W_OK) or os.path.exists(f"{file}-shm"):
+        return _connect(file)
+    # No engine has it open, but one that was killed leaves its last events in the -wal file.
+    how = "mode=ro&vfs=unix-none" if os.path.exists(f"{file}-wal") else "immutable=1"
+    db = sqlite3.connect(f"{file.as_uri()}?{how}", uri=True, check_same_thread=False)
+    db.execute("PRAGMA locking_mode = EXCLUSIVE")
+    return db
 
 
 def _check_format(db: sqlite3.Connection) -> bool:
@@ -191,6 +280,6 @@ def _sole_writer(path: Path) -> Iterator[None]:
 def _explained(name: str) -> Iterator[None]:
     try:
         yield
-    except (sqlite3.Error, OSError, ValueError) as error:
+    except (sqlite3.Error, OSError, ValueError, msgspec.DecodeError) as error:
         reason = getattr(error, "strerror", None) or error
         raise StreamsalError(f"cannot use {name}: {reason}") from None

@@ -1,5 +1,6 @@
 """The thread behind an endpoint: it publishes what is journalled, beats, and serves replay."""
 
+import logging
 import math
 import os
 import threading
@@ -15,6 +16,8 @@ from streamsal.bus.replay import Replay
 from streamsal.bus.settings import BusSettings
 from streamsal.bus.waker import Waker
 from streamsal.errors import StreamsalError, UsageError
+
+log = logging.getLogger(__name__)
 
 _JOIN_SECONDS = 0.3  # A waiting SUB socket tries to connect every 0.1 to 0.2 s.
 _SHORTEST_LIFE = 1.0
@@ -32,7 +35,6 @@ class Publisher:
         self._engine = os.urandom(6).hex()
         self._position = journal.head
         self._close_by = math.inf
-        self.failure: Exception | None = None
         with ExitStack() as stack:
             context = stack.enter_context(zmq.Context())
             limits = {"maxmsgsize": wire.MAX_REQUEST_BYTES, "linger": 1000}
@@ -69,10 +71,7 @@ class Publisher:
 
     def _run(self) -> None:
         with self._resources:
-            try:
-                self._serve()
-            except StreamsalError as error:
-                self.failure = error
+            self._serve()
 
     def _serve(self) -> None:
         replay = Replay(self._requests, self._journal, self._registry, self._engine)
@@ -107,10 +106,14 @@ class Publisher:
                 return
 
     def _publish(self) -> None:
-        if self._position < self._journal.head:
-            for row in self._journal.read(self._position):
-                self._events.send_multipart([wire.topic(row.type, row.source), row.body])
-                self._position = row.id
+        try:
+            rows = self._journal.read(self._position)
+        except StreamsalError as error:
+            log.error("%s; some events were not published", error)
+            rows, self._position = [], self._journal.head
+        for row in rows:
+            self._events.send_multipart([wire.topic(row.type, row.source), row.body])
+            self._position = row.id
 
     def _beat(self) -> None:
         beat = wire.Heartbeat(
@@ -118,5 +121,6 @@ class Publisher:
             wall=time.time(),
             replay_port=self._replay_port,
             sources=self._registry.health(),
+            journal_failing=self._journal.error is not None,
         )
         self._events.send_multipart([wire.HEARTBEAT_TOPIC, wire.pack(beat)])

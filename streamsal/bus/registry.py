@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass
-from typing import Literal
 
 from msgspec import Struct, structs
 
@@ -14,7 +13,7 @@ class Health(Struct):
     """What a heartbeat says of one source."""
 
     seq: int | None = None
-    state: Literal["up", "down", "ended"] = "down"
+    state: str = "down"  # up, down or ended
     signals: dict[str, float] = {}  # For how many seconds each that is on has lasted.
 
 

@@ -1,5 +1,6 @@
 """The replay service: answers requests from the journal, and holds those that must wait."""
 
+import logging
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -11,6 +12,9 @@ from streamsal.bus import wire
 from streamsal.bus.journal import PAGE, Journal
 from streamsal.bus.registry import SourceRegistry
 from streamsal.bus.wire import Cursor, EventsRequest, Reply, StatusRequest
+from streamsal.errors import StreamsalError
+
+log = logging.getLogger(__name__)
 
 MAX_READERS = 1000
 
@@ -22,8 +26,9 @@ _ABSENT_SECONDS = 5.0  # A reader that does not come back within this long has l
 class _Held:
     envelope: list[bytes]
     request: EventsRequest
-    position: int
     deadline: float
+    position: int | None = None
+    gap: bool = False
     after: Cursor | None = None
 
 
@@ -66,34 +71,37 @@ class Replay:
         if isinstance(request, StatusRequest):
             self._send(envelope, [], statuses=self._registry.statuses())
         else:
-            deadline = time.monotonic() + _HOLD_SECONDS
-            self._held[client] = _Held(envelope, request, self._journal.locate(request), deadline)
+            self._held[client] = _Held(envelope, request, time.monotonic() + _HOLD_SECONDS)
 
     def answer(self, *, closing: bool) -> None:
         """Answer each held request that has news, or has waited long enough."""
         now = time.monotonic()
         self._expected = {client: due for client, due in self._expected.items() if due > now}
         for client, held in list(self._held.items()):
-            request = held.request
-            # Before reading, so that the last event is sure to be among the rows.
-            ended = request.until_end and self._registry.has_ended(request.source)
-            rows = self._journal.read(held.position) if held.position < self._journal.head else []
-            bodies = [
-                row.body
-                for row in rows
-                if row.type in request.types
-                and request.source in (None, row.source)
-                and row.seq >= request.from_seq
-            ]
-            if rows:
-                held.position, held.after = rows[-1].id, rows[-1].cursor
-            behind = len(rows) == PAGE
-            last = (ended or closing) and not behind
-            if bodies or behind or last or now >= held.deadline:
-                flags = {"ended": ended and last, "closing": closing and last}
-                self._send(held.envelope, bodies, after=held.after, **flags)
+            try:
+                self._answer(client, held, now, closing)
+            except StreamsalError as error:  # A damaged page fails its reader alone.
+                log.error("a replay failed: %s", error)
+                self._send(held.envelope, [], error=str(error))
                 del self._held[client]
-                self._expected[client] = now if last else now + _ABSENT_SECONDS
+
+    def _answer(self, client: bytes, held: _Held, now: float, closing: bool) -> None:
+        request = held.request
+        if held.position is None:
+            held.position, held.gap = self._journal.locate(request)
+        # Before reading, so that the last event is sure to be among the rows.
+        ended = request.until_end and self._registry.has_ended(request.source)
+        rows = self._journal.read(held.position)
+        bodies = [row.body for row in rows if request.wants(row.source, row.type, row.seq)]
+        if rows:
+            held.position, held.after = rows[-1].id, rows[-1].cursor
+        behind = len(rows) == PAGE
+        last = (ended or closing) and not behind
+        if bodies or behind or last or now >= held.deadline:
+            flags = {"gap": held.gap, "ended": ended and last, "closing": closing and last}
+            self._send(held.envelope, bodies, after=held.after, **flags)
+            del self._held[client]
+            self._expected[client] = now if last else now + _ABSENT_SECONDS
 
     def _admit(self, client: bytes) -> None:
         if (second := int(time.monotonic())) != self._second:

@@ -12,9 +12,9 @@ from streamsal.bus.client import DEAD_SECONDS, Client
 from streamsal.bus.follower import Follower
 from streamsal.bus.registry import Health
 from streamsal.bus.settings import BusSettings
-from streamsal.bus.wire import Cursor, EventsRequest, StatusRequest
+from streamsal.bus.wire import EventsRequest, StatusRequest
 from streamsal.errors import StreamsalError, UsageError
-from streamsal.events import TYPES, Event
+from streamsal.events import Event
 from streamsal.iteration import EventQueue, EventStream
 from streamsal.status import Status
 
@@ -40,16 +40,14 @@ def subscribe(
     """
     if isinstance(types, str):
         types = types.lower().replace(",", " ").split()
-    fields = {"types": tuple(types or TYPES), "source": source, "until_end": until_end}
+    fields = {"types": tuple(types or ()) or None, "source": source, "until_end": until_end}
     try:
         request = msgspec.convert(fields | {"from_seq": from_seq or 0}, EventsRequest)
     except msgspec.ValidationError as error:
         raise UsageError(str(error)) from None
-    if after:
-        request.after = Cursor(after.source, after.run, after.seq)
     client = Client(endpoint, bus)
     from_now = not (from_start or after or from_seq is not None)
-    return Subscription(client, Follower(client, request, from_now=from_now))
+    return Subscription(client, Follower(client, request, after, from_now=from_now))
 
 
 def statuses(endpoint: str, bus: BusSettings = _LOCAL) -> dict[str, Status]:
@@ -93,7 +91,7 @@ class Subscription(EventStream):
 
     @property
     def gaps(self) -> int:
-        """How often events were missed because the engine no longer kept them."""
+        """How often events were missed: they had expired, or went with an engine's restart."""
         return self._follower.gaps
 
     def _events(self) -> EventQueue:

@@ -6,7 +6,7 @@ import zmq
 
 from streamsal.bus.hub import Hub
 from streamsal.bus.settings import BusSettings
-from streamsal.events import Scene, Shot, Stream
+from streamsal.events import Custom, Scene, Shot, Signal, Stream
 
 
 class Feed:
@@ -30,6 +30,15 @@ class Feed:
             if index % 10
             else Scene(shot=index, confidence=1, **self._fields())
             for index in range(count)
+        ]
+
+    def unknown(self):
+        """What a plugin, or a later version, may send."""
+        return [
+            Custom(name="logo.seen", fields={"corner": "left"}, **self._fields()),
+            Custom(name="content", **self._fields()),
+            Signal(kind="bars", state="flickers", **self._fields()),
+            self.stream("paused"),
         ]
 
     def whole(self, count):

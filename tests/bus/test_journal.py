@@ -1,13 +1,22 @@
+import os
+import shutil
 import sqlite3
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import islice
 
+import msgpack
 import pytest
+import zmq
 
+from streamsal.bus import journal
 from streamsal.bus.hub import Hub
 from streamsal.bus.journal import read_journal
 from streamsal.bus.settings import BusSettings
+from streamsal.bus.subscriber import subscribe
 from streamsal.errors import StreamsalError
 
 
@@ -81,3 +90,81 @@ def test_other_files_are_refused_untouched(tmp_path):
         with pytest.raises(StreamsalError, match=cause):
             list(read_journal(tmp_path / name))
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_bad_page_fails_only_the_reader_that_needs_it(hub, endpoint, feed, tmp_path):
+    old = record(path := tmp_path / "j", feed().whole(2000))
+    with path.open("r+b") as file:
+        file.seek(file.read().index(msgpack.packb(old[700].to_dict())) // 4096 * 4096)
+        file.write(b"\xff" * 4096)
+    with hub(path, linger=0) as engine:
+        with pytest.raises(StreamsalError, match=r"cannot use the journal .* malformed"):
+            list(subscribe(endpoint, from_start=True))
+        sent = [engine.emit(event) for event in feed().whole(5)]
+        assert list(subscribe(endpoint, after=old[-1], until_end=True)) == sent
+        assert engine.journal_error is None
+
+
+def limit_pages(hub, pages):
+    """Past this many, or the present size, SQLite fails as it does on a full disk."""
+    hub._journal._query(f"PRAGMA max_page_count = {pages}")
+
+
+def test_a_full_disk_stops_only_the_journal(hub, endpoint, feed, tmp_path, context, caplog):
+    def receive(kind):
+        while (message := msgpack.unpackb(plain.recv_multipart()[1]))["type"] != kind:
+            pass
+        return message
+
+    news, plain = feed(), context.socket(zmq.SUB)
+    plain.subscribe("stream/")
+    plain.subscribe("heartbeat/")
+    plain.connect(endpoint)
+    with hub(tmp_path / "j", linger=0) as engine, subscribe(endpoint, from_start=True) as events:
+        assert not receive("heartbeat")["journal_failing"]
+        limit_pages(engine, 1)
+        sent = [engine.emit(event) for event in [*news.middle(1200), news.stream("gap")]]
+        assert list(islice(events, len(sent))) == sent
+        assert receive("stream") == sent[-1].to_dict()
+        assert receive("heartbeat")["journal_failing"]
+        assert "full" in engine.journal_error
+        assert 1 <= caplog.text.count("disk is full") < 10
+
+        limit_pages(engine, 10**6)
+        sent += [engine.emit(event) for event in news.middle(3)]
+        assert engine.journal_error is None
+        assert list(read_journal(tmp_path / "j")) == sent
+        assert list(islice(events, 3)) == sent[-3:]
+        assert events.gaps == 0
+
+
+def test_a_disk_that_stays_full_takes_bounded_memory(hub, endpoint, feed, monkeypatch, caplog):
+    monkeypatch.setattr(journal, "_MAX_UNSAVED", 100)
+    monkeypatch.setattr(journal, "_COMPLAIN_SECONDS", 0)
+    with hub(linger=0) as engine:
+        limit_pages(engine, 1)
+        sent = [engine.emit(event) for event in feed().whole(500)]
+        late = subscribe(endpoint, from_start=True, until_end=True)
+        events = list(late)
+    assert events == sent[: len(events) - 100] + sent[-100:]
+    assert late.gaps == 1
+    assert caplog.text.count("disk is full") > 100
+
+
+@pytest.mark.parametrize("files", [["j"], ["j", "j-wal"], ["j", "j-wal", "j-shm"]], ids=" ".join)
+def test_a_journal_in_a_read_only_folder_can_be_read(tmp_path, feed, program, files):
+    (folder := tmp_path / "archive #1").mkdir()
+    with Hub(None, str(tmp_path / "j"), BusSettings()) as hub:
+        sent = [hub.emit(event) for event in feed().whole(5)]
+        if files == ["j"]:
+            hub.close()
+        for name in files:
+            os.chmod(shutil.copy(tmp_path / name, folder), 0o444)
+    folder.chmod(0o555)
+    # Without this capability, root too must obey a folder's mode.
+    drop = "--bounding-set=-dac_override", "--inh-caps=-dac_override"
+    user = [] if os.getuid() else [program("setpriv"), *drop]
+    assert subprocess.run([*user, "touch", folder / "x"], capture_output=True).returncode
+    command = [sys.executable, "-m", "streamsal", "export", folder / "j", "--to", "keyframes"]
+    done = subprocess.run([*user, *command], capture_output=True, text=True)
+    assert (done.stderr, done.stdout.count(",")) == ("", sum(e.type == "shot" for e in sent))

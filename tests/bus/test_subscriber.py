@@ -1,6 +1,9 @@
 import asyncio
+import os
+import resource
 import threading
 import time
+from contextlib import ExitStack
 from itertools import islice
 from unittest import mock
 
@@ -8,6 +11,7 @@ import pytest
 
 from streamsal.bus import client, subscriber
 from streamsal.bus.hub import Hub
+from streamsal.bus.registry import Health, SourceRegistry
 from streamsal.bus.settings import BusSettings
 from streamsal.bus.subscriber import statuses, subscribe
 from streamsal.errors import StreamsalError, UsageError
@@ -78,6 +82,42 @@ def test_expired_events_are_reported_as_a_gap(hub, endpoint, feed, caplog):
             ]
             assert late.gaps == 1
     assert "no longer kept" in caplog.text
+
+
+def test_a_filtered_listener_is_told_only_of_its_own_losses(hub, endpoint, feed, caplog):
+    news = feed()
+    shots = [event for event in news.middle(500) if event.type == "shot"]
+    events = [*news.unknown(), *news.middle(1), *shots, news.stream("ended")]
+    with hub(keep_events=50, linger=0) as engine:
+        sent = [engine.emit(event) for event in events]
+        for types, gaps in ("logo.seen", 0), ("signal,scene", 1), ("shot", 1):
+            late = subscribe(endpoint, after=sent[0], types=types, until_end=True)
+            assert bool(list(late)) == (types == "shot")
+            assert late.gaps == gaps
+            assert ("no longer kept" in caplog.text) == bool(gaps)
+        late = subscribe(endpoint, from_seq=2, types="shot", until_end=True)
+        assert list(late)
+        assert late.gaps == 1
+
+
+@pytest.mark.parametrize("types", [None, "shot", "cue"])
+def test_events_that_went_with_an_engine_are_a_gap(hub, endpoint, feed, caplog, types):
+    before = run(hub(linger=0), feed().whole(5))
+    with hub(linger=0) as engine:
+        sent = [engine.emit(event) for event in feed().whole(20)]
+        for after, gaps in (before[-1], 0), (before[2], 1):
+            late = subscribe(endpoint, after=after, types=types, until_end=True)
+            assert list(late) == [event for event in sent if types in (None, event.type)]
+            assert late.gaps == caplog.text.count("restarted without a journal") == gaps
+
+
+def test_unknown_types_kinds_and_states_are_delivered(hub, endpoint, feed, until, monkeypatch):
+    monkeypatch.setattr(SourceRegistry, "health", lambda _: {"news": Health(1, "starting")})
+    with hub(linger=0) as engine, subscribe(endpoint, from_start=True) as events:
+        sent = [engine.emit(event) for event in feed().unknown()]
+        assert list(islice(events, 4)) == sent
+        until(lambda: events.sources == {"news": Health(1, "starting")})
+        assert events.gaps == 0
 
 
 def test_nothing_journalled_is_missed_across_restarts(hub, endpoint, feed, tmp_path):
@@ -151,6 +191,45 @@ def test_async_iteration(hub, endpoint, feed):
     events = subscribe(endpoint, until_end=True)
     sent = run(hub(), feed().whole(5))
     assert asyncio.run(gather(events)) == sent
+
+
+def test_a_timeout_loses_nothing_and_ends_nothing(hub, endpoint, feed):
+    async def read(engine, events):
+        for event in feed().whole(3):
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(anext(events), 0.01)
+            sent = engine.emit(event)
+            assert await anext(events) == sent
+
+    with hub(linger=0) as engine, subscribe(endpoint, from_start=True) as events:
+        asyncio.run(read(engine, events))
+
+
+def test_quiet_subscriptions_leave_the_programs_threads_free(endpoint):
+    async def wait(subscriptions):
+        waiting = [asyncio.ensure_future(anext(each, None)) for each in subscriptions]
+        for _ in range(5):
+            await asyncio.sleep(0)
+        try:
+            assert await asyncio.wait_for(asyncio.to_thread(int, "7"), 60) == 7
+            assert not any(task.done() for task in waiting)
+        finally:
+            for each in subscriptions:
+                each.close()
+
+    asyncio.run(wait([subscribe(endpoint) for _ in range(33)]))  # asyncio has at most 32 threads.
+
+
+def test_a_program_may_have_many_files_open(hub, endpoint, feed, tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with ExitStack() as stack:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (2048, limits[1]))
+        stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+        for _ in range(1100):
+            stack.callback(os.close, os.open(os.devnull, os.O_RDONLY))
+        with hub(tmp_path / "j", linger=0) as engine:
+            sent = [engine.emit(event) for event in feed().whole(5)]
+            assert list(subscribe(endpoint, from_start=True, until_end=True)) == sent
 
 
 def test_closing_or_dropping_leaves_no_thread(endpoint, until):

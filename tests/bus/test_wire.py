@@ -53,6 +53,11 @@ def test_replay_by_sequence_number(hub, endpoint, feed, context):
     assert header["ended"]
 
 
+def test_a_request_with_no_filter_names_no_types():
+    """An engine refuses the types that it does not know, and null."""
+    assert msgpack.unpackb(wire.pack(wire.EventsRequest())) == {"type": "events"}
+
+
 def test_a_plain_socket_that_never_reads_holds_up_nobody(hub, endpoint, feed, context):
     with hub(linger=0) as engine:
         stalled = plain(context, endpoint, "")
