@@ -4,10 +4,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-import msgspec
-
 from streamsal import events
+from streamsal.bus.event_file import encode_line
 from streamsal.events import Event
+from streamsal.redaction import redact
 
 # Called with the seconds (or items) done, and the total where it is known.
 Progress = Callable[[float, float | None], None]
@@ -16,16 +16,16 @@ Progress = Callable[[float, float | None], None]
 def show(event: Event, *, named: bool = False) -> None:
     """Write one event to standard output at once. `named` shows a person its source too."""
     if not sys.stdout.isatty():
-        sys.stdout.buffer.write(msgspec.json.encode(event.to_dict()) + b"\n")
+        sys.stdout.buffer.write(encode_line(event))
         sys.stdout.buffer.flush()
-    elif detail := _describe(event):
+    elif (detail := _describe(event)) is not None:
         from rich import get_console
         from rich.text import Text
 
         line = Text.assemble(
             (f"{clock(event.time)}  ", "dim"),
             f"{printable(event.source)}  " if named else "",
-            (f"{event.type:9}", _STYLES.get(event.type, "")),
+            (f"{printable(event.type):8} ", _STYLES.get(event.type, "")),
             printable(detail),
         )
         get_console().print(line)
@@ -74,8 +74,8 @@ def clock(seconds: float) -> str:
 
 
 def printable(text: str) -> str:
-    """Users' text without the control characters that a terminal would obey."""
-    return "".join(char if char.isprintable() else " " for char in text)
+    """Users' text without secrets, or the control characters that a terminal would obey."""
+    return redact("".join(char if char.isprintable() else " " for char in text))
 
 
 _STYLES = {"shot": "cyan", "scene": "bold magenta", "skim": "green", "break": "bold yellow"}
@@ -102,4 +102,6 @@ def _describe(event: Event) -> str | None:
             size = event.width and f"{event.width}x{event.height} at {event.frame_rate} fps"
             frames = event.frames and f"{event.frames} frames"
             return ", ".join(filter(None, (event.state, size or "", frames or "", event.reason)))
+        case events.Custom():
+            return ", ".join(f"{name} {value}" for name, value in event.fields.items())
     return None

@@ -63,7 +63,7 @@ def command(
 
 
 def _saved(path: Path) -> Found:
-    from streamsal.outputs.exports.saved import read_events
+    from streamsal.bus.event_file import read_events
 
     events = list(read_events(path))
     if (runs := len({(event.source, event.run) for event in events})) != 1:

@@ -90,12 +90,13 @@ def _detect(source: str, settings: "Settings", frames: "FrameScores") -> Found:
 
 
 def _saved(path: Path) -> Found:
-    from streamsal.outputs.exports.saved import choose_run, read_events
+    from streamsal.bus.event_file import read_events
+    from streamsal.outputs.exports.saved import choose_run
 
     events = list(read_events(path))
     if (sources := len({event.source for event in events})) != 1:
         raise StreamsalError(f"{path} must hold the events of one source, not of {sources}")
-    run = choose_run(events, "shot")
+    run = choose_run(events, "shots")
     shots = [event for event in run.events if isinstance(event, Shot)]
     return shots, run.started.frame_rate if run.started else None, run.reached
 

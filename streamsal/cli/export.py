@@ -51,9 +51,9 @@ def command(
     force: Force = False,
 ) -> None:
     """Turn saved events into a scene list, edit list or chapters."""
+    from streamsal.bus.event_file import read_events
     from streamsal.outputs.exports.cutlist import Choices, parse_rate
     from streamsal.outputs.exports.formats import export, format_for
-    from streamsal.outputs.exports.saved import read_events
 
     output = None if output == Path("-") else output
     to = to.lower() if to else format_for(output)

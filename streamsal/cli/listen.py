@@ -40,7 +40,7 @@ def command(
     assignments: Assignments = None,
 ) -> None:
     """Show the events that an engine publishes, each once and in order."""
-    from streamsal.bus.resume import appending
+    from streamsal.bus.event_file import appending
     from streamsal.bus.subscriber import subscribe
 
     bus = gather_settings(config, assignments).bus

@@ -11,18 +11,11 @@ from typing import NamedTuple
 
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.events import AnyEvent, Shot, Skim, Stream
-from streamsal.outputs.exports.saved import SavedRun
+from streamsal.outputs.exports.saved import KINDS, SavedRun
 from streamsal.timecode import is_drop_frame, to_frames, to_timecode
 
 log = logging.getLogger(__name__)
 
-# What can be exported: its type of event, and what one stretch is called.
-KINDS = {
-    "shots": ("shot", "Shot"),
-    "scenes": ("scene", "Scene"),
-    "skim": ("skim", "Highlight"),
-    "breaks": ("break", "Part"),
-}
 _USUAL_RATES = [
     *map(Fraction, (10, 12, 15, 24, 25, 30, 48, 50, 60, 100, 120)),
     *(Fraction(1000 * rate, 1001) for rate in (24, 30, 48, 60, 120)),
@@ -104,11 +97,10 @@ class CutList:
 
     @property
     def media_url(self) -> str:
-        if "://" in self.media:
-            return self.media
         if not (self._choices.media or os.path.exists(self.media)):
+            # Events hold no more of a URL than its host.
             log.warning("the video is not at %r; --media tells an editor where it is", self.media)
-        return Path(self.media).as_uri()
+        return self.media if "://" in self.media else Path(self.media).as_uri()
 
     @property
     def length(self) -> int:
@@ -169,7 +161,9 @@ def _checked(timecode: str, rate: Fraction) -> str:
 
 def _end(run: SavedRun) -> Point:
     if run.ended:
-        return Point(run.ended.time, run.ended.frames or None)
+        # `frames` counts those that were decoded, and `frame` the missing ones too.
+        frames = run.ended.frame if run.lost_input else run.ended.frames
+        return Point(run.ended.time, frames or None)
     reached = max([run.reached, *(getattr(event, "end", event.time) for event in run.events)])
     log.warning("the events stop before the stream's end, so the export stops at %.3f s", reached)
     return Point(reached)
@@ -179,8 +173,8 @@ def _spans(run: SavedRun, what: str, end: Point) -> list[Span]:
     kind, noun = KINDS[what]
     # A listener that was started twice saves some events twice.
     events = sorted({event.time: event for event in run.events}.values(), key=lambda e: e.time)
-    if not events:
-        _explain_absence(run, what)
+    if not events and what != "skim":
+        log.warning("there are no %s events, so the export holds the source in one piece", kind)
     if any(later.previous not in (None, earlier.seq) for earlier, later in pairwise(events)):
         log.warning("some %s events are missing from the middle of the saved ones", kind)
     if what == "skim":
@@ -198,16 +192,6 @@ def _spans(run: SavedRun, what: str, end: Point) -> list[Span]:
     if not edges:
         raise StreamsalError(f"the events hold no {what} to export")
     return [Span(f"{noun} {number}", *pair) for number, pair in enumerate(edges, 1)]
-
-
-def _explain_absence(run: SavedRun, what: str) -> None:
-    kind = KINDS[what][0]
-    # A run states a delay for each analysis that it makes.
-    delays = run.started and run.started.delays
-    if delays and ("cut" if kind == "shot" else kind) not in delays:
-        raise StreamsalError(f"the events are of a run that did not look for {what}; see --what")
-    if what != "skim":
-        log.warning("there are no %s events, so the export holds the source in one piece", kind)
 
 
 def _point(event: AnyEvent) -> Point:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from streamsal.errors import UsageError
 from streamsal.events import AnyEvent
 from streamsal.outputs.exports import editors, lists
-from streamsal.outputs.exports.cutlist import KINDS, Choices, CutList
-from streamsal.outputs.exports.saved import choose_run
+from streamsal.outputs.exports.cutlist import Choices, CutList
+from streamsal.outputs.exports.saved import KINDS, choose_run
 
 
 class Format(NamedTuple):
@@ -60,5 +60,5 @@ def export(
         raise UsageError("--handles takes from 0 to 3600 seconds")
     if choices.reel and not choices.reel.isprintable():
         raise UsageError("--reel holds a control character")
-    chosen = choose_run(events, KINDS[what][0], source, run)
+    chosen = choose_run(events, what, source, run)
     return FORMATS[to].write(CutList(chosen, what, choices))

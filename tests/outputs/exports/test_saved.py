@@ -1,18 +1,20 @@
 import json
+import tracemalloc
 
 import pytest
 
+from streamsal.bus.event_file import encode_line, read_events
 from streamsal.bus.journal import Journal
 from streamsal.bus.settings import BusSettings
 from streamsal.errors import StreamsalError, UsageError
+from streamsal.events import Custom, Stream
 from streamsal.outputs.exports.cutlist import Choices, parse_rate
 from streamsal.outputs.exports.formats import export
-from streamsal.outputs.exports.saved import read_events
 
 KEYS = "0.000,1.480,10.000,24.520\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_events_saved_on_windows(make_events, save, encoding):
     events = make_events(source="café")
     assert list(read_events(save(events, encoding=encoding, newline="\r\n"))) == events
@@ -60,10 +62,43 @@ def test_a_bad_line_is_named(make_events, save, line):
         list(read_events(path))
 
 
-def test_types_of_a_later_version_are_passed_over(make_events, save):
-    path = save(make_events())
+def test_a_name_in_a_code_page_does_not_stop_an_export(make_events, save):
+    path = save(make_events(source="café"), encoding="cp1252")
+    assert export(read_events(path), "shots", "keyframes") == KEYS
+
+
+def test_types_and_states_of_a_later_version_are_passed_over(make_events, save):
+    events, common = make_events(), {"source": "film", "run": "a", "time": 1, "decided": 1}
+    events[1:1] = (
+        Custom(name="logo.seen", fields={"end": "left", "state": "ended"}, **common),
+        Stream(state="paused", **common),
+    )
+    path = save(events)
     path.write_text('{"v": 1, "type": "face"}\n\n' + path.read_text())
-    assert list(read_events(path)) == make_events()
+    assert list(read_events(path)) == events
+    assert export(events, "shots", "keyframes") == KEYS
+
+
+def test_memory_does_not_grow_with_the_log(make_events, tmp_path):
+    with (path := tmp_path / "long.jsonl").open("wb") as file:
+        for run in range(700):
+            events = make_events(run=str(run), url="x" * 100_000)
+            file.writelines(map(encode_line, events))
+    assert path.stat().st_size > 64 * 2**20
+    tracemalloc.start()
+    try:
+        assert export(read_events(path), "shots", "keyframes") == KEYS
+        assert tracemalloc.get_traced_memory()[1] < 8 * 2**20
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(("state", "last"), [("gap", 1000), ("dropped", 1000), ("format", 900)])
+def test_the_last_frame_counts_those_that_were_lost(make_events, state, last):
+    events = make_events()
+    events[-1].frames = 900
+    events.insert(1, Stream(source="film", run="a", time=1, decided=1, state=state))
+    assert export(events, "shots", "csv").splitlines()[-1].split(",")[4] == str(last)
 
 
 def test_one_of_several_sources_must_be_chosen(make_events):
@@ -135,6 +170,27 @@ def test_what_a_run_did_not_look_for_is_not_exported_as_absent(make_events):
     assert export(events, "shots", "keyframes") == "0.000\n"
     with pytest.raises(StreamsalError, match="did not look for scenes"):
         export(events, "scenes", "keyframes")
+
+
+@pytest.mark.parametrize(
+    ("started", "types"),
+    [({"analyses": ["scenes"]}, ["stream"]), ({}, ["stream", "scene"])],
+    ids=["by its own word", "by its scenes"],
+)
+def test_a_run_of_scenes_alone_has_no_shots_to_export(make_events, started, types):
+    events = make_events(delays={"cut": 0.25, "scene": 30}, **started)
+    events = [event for event in events if event.type in types]
+    assert export(events, "scenes", "keyframes")
+    with pytest.raises(StreamsalError, match="did not look for shots"):
+        export(events, "shots", "keyframes")
+
+
+def test_an_editor_cannot_find_the_video_by_its_host(make_events, caplog):
+    events = make_events(url="http://host")
+    assert "http://host/a.ts" in export(events, "shots", "otio", Choices(media="http://host/a.ts"))
+    assert not caplog.text
+    export(events, "shots", "otio")
+    assert "--media" in caplog.text
 
 
 def test_the_command_replaces_only_when_told(make_events, save, cli, tmp_path):

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from streamsal.bus.resume import appending
+from streamsal.bus.event_file import appending, read_events
+from streamsal.cli.display import show
 from streamsal.errors import StreamsalError, UsageError
 
 
@@ -43,7 +44,7 @@ def test_another_file_is_left_alone(tmp_path, text):
 
 
 def test_a_file_cut_at_any_byte_is_mended(tmp_path, feed):
-    path, events = tmp_path / "events.jsonl", feed().whole(0)
+    path, events = tmp_path / "events.jsonl", feed().unknown()
     with appending(path) as (_, add):
         list(map(add, events))
     whole = path.read_bytes()
@@ -58,3 +59,21 @@ def test_one_listener_to_a_file(tmp_path):
     path = tmp_path / "events.jsonl"
     with appending(path), pytest.raises(StreamsalError, match="another listener"), appending(path):
         pass
+
+
+def test_listen_appends_the_types_of_a_plugin(hub, endpoint, feed, cli, tmp_path):
+    news, path = feed(), tmp_path / "events.jsonl"
+    with hub(linger=0) as engine:
+        for count in (1, 2):
+            sent = [engine.emit(event) for event in [*news.unknown(), news.stream("ended")]]
+            options = "--from-start", "--until-end", "--type=logo.seen", "--append", path
+            assert cli("listen", endpoint, *options).stderr == ""
+            assert list(read_events(path))[count - 1 :] == sent[:1]
+
+
+def test_a_terminal_shows_unknown_types(feed, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    list(map(show, feed().unknown()))
+    lines = capsys.readouterr().out.splitlines()
+    assert len(lines) == 4
+    assert "logo.seen corner left" in lines[0]
