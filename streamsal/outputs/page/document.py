@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from streamsal.events import Event
+from streamsal.events import Custom, Event
 
 _SCRIPTS = ("programme", "lanes", "timeline", "panels")
 # The fields that the page shows. It never sees the others, such as the source's URL.
@@ -38,6 +38,8 @@ def render(mode: Literal["report", "live"], title: str, data: Any = None) -> byt
 
 def for_page(event: Event) -> dict[str, Any]:
     """As much of an event as the page needs."""
+    if isinstance(event, Custom):  # Its fields need not mean what ours of the same name do.
+        return {"type": event.type, "time": round(event.time, 4)}
     return {
         key: round(value, 4) if isinstance(value, float) else value
         for key, value in event.to_dict().items()

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from streamsal.bus.hub import Hub
 from streamsal.bus.settings import BusSettings
-from streamsal.events import Saliency, Shot, Stream
+from streamsal.events import Custom, Saliency, Shot, Signal, Stream
 from streamsal.outputs.page import board
 from streamsal.status import Status
 
@@ -65,6 +65,18 @@ def test_channels_events_and_health_appear_as_they_come(page, monitor, endpoint,
         hub.emit(cut("sport", 2))
         expect(page.locator("#events li")).to_have_count(2)
         expect(page.locator("#events li").first).to_contain_text("0:02.00")
+
+
+def test_unknown_types_and_kinds_are_listed_and_break_nothing(page, monitor, endpoint):
+    page.goto(monitor)
+    common = {"source": "news", "time": 1, "decided": 1}
+    with Hub(endpoint, None, BusSettings(linger=0)) as hub:
+        hub.emit(started("news"))
+        hub.emit(Signal(kind="bars", state="start", **common))
+        hub.emit(Custom(name="logo.seen", fields={"end": "left"}, **common))
+        hub.emit(cut("news", 3))
+        expect(page.locator("#events li")).to_contain_text(["cut", "logo.seen", "bars starts"])
+        expect(page.locator("#clock")).to_have_text("0:03.00")
 
 
 def test_a_real_run_shows_its_picture(page, monitor, endpoint, launch, demo_video):

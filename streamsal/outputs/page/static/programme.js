@@ -20,13 +20,14 @@ class Programme {
       event.odd = !lists[event.type].at(-1)?.odd; // Neighbours differ in shade.
       lists[event.type].push(event);
     } else if (event.type === "signal") {
-      const spans = this.signals[event.kind];
+      const spans = this.signals[event.kind] ?? []; // An unknown kind has no lane.
       if (event.state === "start") spans.push({ time: event.time });
+      else if (event.state !== "end") return;
       else if (spans.length) spans.at(-1).end = event.time;
       else spans.push({ time: this.begin, end: event.time });
     } else if (event.state === "started" || event.state === "format") {
       this.format = { ...this.format, ...event };
-    } else if (event.state !== "ended") {
+    } else if (["break", "cue", "stream"].includes(event.type) && event.state !== "ended") {
       this.marks.splice(indexAt(this.marks, event.time) + 1, 0, event);
     }
   }
