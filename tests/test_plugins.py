@@ -131,7 +131,7 @@ def test_a_broken_sink_ends_the_run_in_good_order(recode):
         (
             "mine",
             {"fault": "start"},
-            r"could not start: OSError: no model at https://example.org/\*",
+            r"could not start: OSError: no model at https://example.org$",
         ),
         ("mine", {"fault": "run"}, "failed: KeyError: 'oops'"),
         ("mine", {"fault": "result"}, "failed: .*NoneType, not a Block"),
