@@ -81,6 +81,7 @@ def skim(source: Path, scratch: Path) -> Contenders:
     # FFmpeg's seeks in a transport stream miss key frames, so it is given an indexed copy.
     indexed = scratch / "indexed.mp4"
     ffmpeg("-i", source, "-c", "copy", indexed)
+    programme_of(source)
 
     def checked(edit: Callable[[Path], None]) -> None:
         edit(scratch / "skim.mp4")

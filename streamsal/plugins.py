@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from streamsal.analyses import TABLE, Analysis, Cost, Setup
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.events import Custom, Event
-from streamsal.ingest.source import redact
+from streamsal.redaction import redact
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint, EntryPoints

@@ -1,6 +1,7 @@
 """Small readings of events that many tests share."""
 
 import json
+import time
 
 import streamsal
 from streamsal.pipeline.ingest import read_blocks
@@ -33,3 +34,11 @@ def times(events, kind="shot"):
 
 def without(events, *fields):
     return [{key: value for key, value in e.items() if key not in fields} for e in events]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 200
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return result

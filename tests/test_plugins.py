@@ -57,7 +57,8 @@ class Pace:
         events = []
         for shot in block.select(Shot):
             fields = {"length": np.round(shot.time - self.start, 2), "unit": self.unit}
-            events.append(Custom(name="pace.shot", time=shot.time, decided=block.now, fields=fields))
+            when = {"time": shot.time, "decided": block.now}
+            events.append(Custom(name="pace.shot", fields=fields, **when))
             self.start = shot.time
         return Block(events=events)
 

@@ -19,7 +19,7 @@ from streamsal.fleet.inputs import subtitles_beside
 from streamsal.fleet.ledger import Ledger, digest, open_ledger
 from streamsal.fleet.messages import Report, decode
 from streamsal.fleet.process import pack_job
-from streamsal.ingest.source import public_name
+from streamsal.ingest.source import public_name, scheme
 from streamsal.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -100,6 +100,8 @@ def _save(item: _Item, future: Future, ledger: Ledger) -> bool:
     except StreamsalError as error:
         result = Result(error=str(error))
     name = public_name(item.source)
+    if scheme(item.source):  # Many URLs may show as the same host.
+        name = f"{name} ({item.output.name})"
     for level, message in result.logs:
         log.log(level, "%s: %s", name, message)
     # What was decided before a failure is kept, under a name that cannot pass for a whole result.

@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Callable
 
-import msgspec
 from msgspec import Struct
 
+from streamsal.bus.event_file import encode_line
 from streamsal.errors import StreamsalError
 from streamsal.events import Stream
 from streamsal.fleet.messages import LOST_SECONDS, SILENT, Report, encode
@@ -36,7 +36,7 @@ def analyse_file(job: bytes, watch: Callable[[Report], None] | None = None) -> b
             for event in report.events:
                 if isinstance(event, Stream) and event.live:
                     raise StreamsalError("it is a live feed; use `run` or `serve` for it")
-                result.lines += msgspec.json.encode(event.to_dict()) + b"\n"
+                result.lines += encode_line(event)
             result.logs += report.logs[: 100 - len(result.logs)]
     except StreamsalError as error:
         report = worker.kill(str(error))

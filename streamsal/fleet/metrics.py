@@ -53,6 +53,10 @@ class _Metrics:
             for kind, count in dict(channel.events).items():
                 events.add_metric([channel.name, kind], count)
         yield events
+        failing = bool(self._supervisor.hub.journal_error)
+        yield GaugeMetricFamily(
+            "streamsal_journal_failing", "1 while it cannot be written", failing
+        )
 
 
 def _page(supervisor: Supervisor, path: str) -> tuple[int, str, bytes]:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from streamsal.errors import StreamsalError
 from streamsal.fleet.messages import FORMAT, STOP_SIGNAL, Job, Report, decode, encode
-from streamsal.ingest.source import redact
+from streamsal.redaction import redact
 
 if TYPE_CHECKING:
     from streamsal.pipeline.run import Run

@@ -44,6 +44,7 @@ log = logging.getLogger(__name__)
 Batches = Iterator[list[StageMessage]]
 
 _MOST_WAITING = 4096
+_MOST_REORDERED = 16
 _LEAST_STEP = 0.001
 _FEED_PATIENCE = 1.5  # Seconds for which a feed's picture or sound waits for the other.
 _REPORT_SECONDS = 0.25
@@ -72,7 +73,8 @@ class Assembler:
         self._outage: float | None = None  # When it began, while it lasts.
         self._accounted = self._forced = -1.0  # The ends of the last outage, and of the last stall.
         self._late: list[float] = []  # The times of frames that came after their ticks.
-        self._number = self._rotation = 0
+        self._numbered: deque[tuple[int, float]] = deque(maxlen=_MOST_REORDERED)
+        self._rotation = 0
         self._still_slot: int | None = None
         self._frame_length = self._sound_end = self._missed_end = 0.0
 
@@ -225,10 +227,7 @@ class Assembler:
 
     def _show(self, frame: Frame, timed: TimedPacket) -> None:
         cutter, time = self._cutter, self._seconds(frame.time)
-        if not self._joined:
-            missed = round((time - cutter.seen) / self._frame_length) - 1
-            self._joined, self._number = True, self._number + max(missed, 0)
-        number, self._number = self._number, self._number + 1
+        number = self._next_number(time)
         self._status.frames += 1
         # What a stall made late keeps its time. Else it waited in the decoder of a stopped track.
         late = time <= self._forced
@@ -256,6 +255,17 @@ class Assembler:
                 self._status.preview = jpeg(rgb)
         if frame.captions and self._captions:
             self._captions.closed(frame.captions, time)
+
+    def _next_number(self, time: float) -> int:
+        number = self._numbered[-1][0] + 1 if self._numbered else 0
+        if self._numbered and not self._joined:
+            # The last frames before a loss may already lack those that lie between them.
+            known, at = self._numbered[0]
+            number = max(number, known + round((time - at) / self._frame_length))
+            self._numbered.clear()
+        self._joined = True
+        self._numbered.append((number, time))
+        return number
 
     def _hear(self, timed: TimedPacket, time: float) -> None:
         cutter, packet, stream = self._cutter, timed.packet, self._opened.tracks.audio

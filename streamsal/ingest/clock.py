@@ -30,7 +30,7 @@ class _TrackClock:
         self.guessed = False  # Whether `last` only stands in for a decoding time.
         self.step = 0
         self.leapt = -math.inf  # When its timestamps last did.
-        self.alone = 0  # How far the other track has run on without a leap since its last packet.
+        self.alone = 0  # How much further the other track has run, not counting its leaps.
 
 
 class MediaClock:
@@ -134,7 +134,7 @@ class MediaClock:
         if self._follows_wall and self._skipped is None:
             passed = max(self.wall.present() - self.now - self._returning * _PROBING, 0)
         jumps = not -backward <= leap <= self._forward and passed > _NOTICED
-        if not (self._returning or jumps or passed > self._timeout + self._frame):
+        if not (self._returning or jumps or passed > self._timeout + _NOTICED + self._frame):
             return False
         # Timestamps that ran on through the loss tell its length more exactly than any estimate.
         if passed - min(passed // 2 + _BACKWARD, _FORWARD) <= leap <= passed + _FORWARD:
@@ -156,7 +156,7 @@ class MediaClock:
             self.lost = True
         elif leads:
             self.gap = (step - clock.step) / SECOND
-        clock.alone = 0
+        clock.alone = max(clock.alone - step, 0)
         if leads and other.last is not None and clock.last is not None:
             self._drift.note(clock.last, other.last)
 

@@ -19,8 +19,9 @@ from av.container import InputContainer
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.ingest.pipes import Pipe, microphone, needs_seeking, srt_bridge
 from streamsal.ingest.settings import InputSettings
-from streamsal.ingest.source import DEVICE_SCHEMES, FEED_SCHEMES, public_name, redact, scheme
+from streamsal.ingest.source import DEVICE_SCHEMES, FEED_SCHEMES, public_name, scheme
 from streamsal.ingest.transport import TransportStream, is_transport_stream
+from streamsal.redaction import redact
 from streamsal.stream.block import SAMPLE_RATE
 
 # No "file" among them: a remote playlist must not reach this machine's files.

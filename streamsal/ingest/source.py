@@ -4,7 +4,6 @@ import os
 from pathlib import PurePath
 
 from streamsal.redaction import URL_START, public_url
-from streamsal.redaction import redact as redact
 
 FEED_SCHEMES = ("udp", "rtp", "tcp", "srt", "rtsp", "rtsps", "rtmp", "rtmps")
 DEVICE_SCHEMES = ("camera", "mic")

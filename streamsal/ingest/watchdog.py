@@ -17,7 +17,7 @@ class Watchdog:
         self.stalled_at: float | None = None  # The media time that it had reached.
         self._timeout = timeout
         self._alive = self._looked = self._pause_until = time.monotonic()
-        self._pause = self._reached = 0.0
+        self._pause, self._reached = 0.0, -1.0
 
     @property
     def allowance(self) -> float:
@@ -36,7 +36,7 @@ class Watchdog:
         now = time.monotonic()
         pause = now - self._alive
         usual = self._pause if now < self._pause_until else 0
-        if 0.8 * usual <= pause < self._timeout:
+        if self._reached >= 0 and 0.8 * usual <= pause < self._timeout:
             self._pause, self._pause_until = max(pause, usual), now + _REMEMBERED
         self._alive, self._reached, self.stalled_at = now, max(media, self._reached), None
         return True
@@ -44,7 +44,7 @@ class Watchdog:
     def look(self) -> bool:
         """Whether the feed is stalled. Call it whenever there is nothing to do."""
         looked, self._looked = self._looked, time.monotonic()
-        overdue = self._looked - self._alive > self.allowance
+        overdue = self._looked - self._alive > self.allowance or self.timed_out
         if self.stalled_at is None and overdue and self._looked - looked < _OWN_PAUSE:
             self.stalled_at = self._reached
         return self.stalled_at is not None

@@ -10,6 +10,7 @@ from streamsal.pipeline.decide import Decider, Emit
 from streamsal.pipeline.health import HealthTracker, Progress
 from streamsal.pipeline.link import Abandoned
 from streamsal.pipeline.stages import Stages
+from streamsal.redaction import redact
 from streamsal.settings import Settings
 from streamsal.stream.block import Block
 
@@ -23,7 +24,7 @@ class Engine:
     def __init__(
         self, source: str | None, settings: Settings, progress: Progress | None = None
     ) -> None:
-        self.name = encodable(settings.name or default_name(source or "-"))
+        self.name = encodable(redact(settings.name or default_name(source or "-")))
         self.health = HealthTracker(progress)
         self._source = source
         self._stages = Stages(settings)

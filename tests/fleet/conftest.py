@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-import time
 import urllib.error
 import urllib.request
 from contextlib import ExitStack
@@ -9,14 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from streamsal.bus.subscriber import subscribe
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 200
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return result
+from tests.support import wait_until
 
 
 class Server:

@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from streamsal.bus.hub import Hub
+from streamsal.bus.settings import BusSettings
 from streamsal.fleet.config import read_config
 from streamsal.fleet.metrics import _page
 
@@ -17,7 +19,9 @@ def test_the_channel_files_are_valid(kind):
 
 
 def test_alerts_use_metrics_that_exist():
-    text = _page(SimpleNamespace(channels={}), "/metrics")[2].decode()
+    text = _page(SimpleNamespace(channels={}, hub=Hub(None, None, BusSettings())), "/metrics")[
+        2
+    ].decode()
     used = set(re.findall(r"streamsal_\w+", (DEPLOY / "prometheus" / "alerts.yml").read_text()))
     assert used
     assert used <= set(re.findall(r"# TYPE (\w+)", text))

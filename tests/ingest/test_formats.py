@@ -66,7 +66,7 @@ def test_any_number_of_decoders_gives_the_same(recode, monkeypatch, name, option
     assert np.array_equal(one.pictures.times, three.pictures.times)
     assert np.array_equal(one.pictures.pixels, three.pictures.pixels)
     assert [still.known for still in one.stills] == [still.known for still in three.stills]
-    assert of([e.to_dict() for e in three.events], "ended")[0]["damaged"] == 0
+    assert analysed(video, only="cues")[-1]["damaged"] == 0
 
 
 # Without scene-cut key frames, cuts fall anywhere in a group.

@@ -3,7 +3,8 @@ import logging
 import pytest
 
 import streamsal
-from streamsal.ingest.source import default_name, public_name, redact
+from streamsal.ingest.source import default_name, public_name
+from streamsal.redaction import redact
 
 URLS = {
     "rtsp://admin:SECRET@host:554/stream": "rtsp://host:554",

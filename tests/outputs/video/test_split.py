@@ -4,7 +4,6 @@ import av
 import cv2
 import numpy as np
 import pytest
-from msgspec.structs import replace
 
 from streamsal.errors import StreamsalError
 from streamsal.outputs.video.canvas import Canvas
@@ -14,7 +13,6 @@ from streamsal.outputs.video.settings import ClipSettings
 from streamsal.outputs.video.split import encode_clip
 from streamsal.outputs.video.spool import spooled
 from streamsal.outputs.video.stills import thumbnails
-from streamsal.pipeline.ingest import read_blocks
 from streamsal.settings import Settings
 from tests.outputs.video import media
 from tests.outputs.video.media import B_FRAMES, NTSC, frames_of, make, numbers_of
@@ -89,8 +87,7 @@ def test_clips_and_stills_are_upright(tmp_path, degrees, mirrored):
     assert abs(frame.to_ndarray(format="gray") - expected).mean() < 2
     assert abs(still_of(source, expected.shape[1]) - expected).mean() < 4
     with spooled("-", Settings()) as spool:
-        list(read_blocks(str(source), replace(spool, name="stdin", only=("shots",))))
-        assert abs(still_of("-", expected.shape[1], spool) - expected).mean() < 4
+        assert abs(still_of(source, expected.shape[1], spool) - expected).mean() < 4
     assert (
         frames_of(split(source, [0, 0.2], copy_clip)[0])[0].rotation
         == frames_of(source)[0].rotation
