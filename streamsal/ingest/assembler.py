@@ -308,7 +308,8 @@ class Assembler:
             log.warning("no input from %s: %s", public_name(self._source), reason)
 
     def _note_alive(self, time: float) -> None:
-        if not self._watchdog.note(time, self._cutter.closed) or self._outage is None:
+        due = self._cutter.closed if self._outage is None else math.inf
+        if not self._watchdog.note(time, due) or self._outage is None:
             return
         length, self._outage = round(max(time - self._outage, 0), 3), None
         self._status.connected, self._next_report = True, 0.0

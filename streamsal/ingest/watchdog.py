@@ -29,9 +29,12 @@ class Watchdog:
     def timed_out(self) -> bool:
         return time.monotonic() - self._alive > self._timeout + self.cadence
 
-    def note(self, media: float, closed: float) -> bool:
-        """Take the time of something that decoded, and return whether the feed is there."""
-        if self.stalled_at is not None and media < min(closed, self.stalled_at + _HELD_BACK):
+    def note(self, media: float, due: float) -> bool:
+        """Take the time of something that decoded, and return whether the feed is there.
+
+        After a stall it is there once its media has reached `due`, or has really begun to flow.
+        """
+        if self.stalled_at is not None and media < min(due, self.stalled_at + _HELD_BACK):
             return False
         now = time.monotonic()
         pause = now - self._alive

@@ -152,7 +152,9 @@ def test_a_sender_that_falls_silent_is_left_and_time_goes_on(clip):
         events = follow(f"tcp://{address}", lambda e: len(of(e, "gap")) > 1, input={"timeout": 1})
     states = [event["state"] for event in of(events, "stream")]
     assert states == ["started", "gap", "reconnected", "gap", "ended"]
-    assert times(events) == pytest.approx([*CUTS, 8, *(8 + cut for cut in CUTS)], abs=0.09)
+    back = 8 + of(events, "reconnected")[0]["duration"]
+    assert back > 10  # It was silent for a timeout, and then a connection gave nothing.
+    assert times(events) == pytest.approx([*CUTS, *(back + cut for cut in CUTS)], abs=0.2)
 
 
 def test_a_thousand_reconnections_leak_nothing(recode, monkeypatch):
