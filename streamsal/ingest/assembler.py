@@ -304,7 +304,7 @@ class Assembler:
             stopped = reached < self._sound_end - _FEED_PATIENCE  # The picture had, long before.
             self._outage = self._sound_end if stopped or self._cutter.seen < 0 else reached
             self._status.connected, self._next_report = False, 0.0
-            self._announce("gap", self._outage, reason=reason)
+            self._announce("gap", min(self._outage, self._cutter.now), reason=reason)
             log.warning("no input from %s: %s", public_name(self._source), reason)
 
     def _note_alive(self, time: float) -> None:

@@ -128,7 +128,8 @@ class BackgroundAnalysis(Background[_Job]):
             return
         now, start = ticks[-1].now, max(ticks[0].now - TICK, self._shed_until)
         merged = Block.join(tick.without_media() for tick in ticks)
-        self.put(_Job([], replace(merged, missing=[Missing(start)])))
+        missing = [Missing(tick.now - TICK) for tick in ticks]
+        self.put(_Job([], replace(merged, missing=missing)))
         dropped = Stream(time=start, decided=now, state="dropped", duration=now - start)
         dropped.frames = sum(len(tick.pictures or ()) for tick in ticks)
         dropped.reason = "saliency and scene analysis fell behind"
