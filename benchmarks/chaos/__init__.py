@@ -1,0 +1,1 @@
+"""Four failing feeds under `serve`, held against the clean file."""
