@@ -119,6 +119,8 @@ class Stream(Event, kw_only=True, tag="stream"):
     duration: float | None = None
     # gap, dropped, and an end that came early
     reason: str | None = None
+    # gap and dropped: when it began, which is before `time` if it was told out of turn
+    start: float | None = None
     # dropped and ended
     frames: int | None = None
     damaged: int | None = None

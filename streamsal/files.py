@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from streamsal.errors import StreamsalError, UsageError
+from streamsal.redaction import public_argument
 
 MAX_TEXT_BYTES = 64 * 2**20
 
@@ -18,7 +19,9 @@ def read_text(path: str | Path, encoding: str | None = None) -> str:
         with open(path, "rb") as file:
             data = file.read(MAX_TEXT_BYTES + 1)
     except OSError as error:
-        raise StreamsalError(f"cannot read {path}: {error.strerror}") from None
+        raise StreamsalError(
+            f"cannot read {public_argument(str(path))}: {error.strerror}"
+        ) from None
     if len(data) > MAX_TEXT_BYTES:
         raise StreamsalError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB for text")
     encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]

@@ -5,9 +5,10 @@ In the group `streamsal.analysis` a package names an `Analysis`. In `streamsal.t
 the plugin's settings as keywords, once for each source.
 """
 
+import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Protocol, get_args
 
 import msgspec
@@ -65,14 +66,9 @@ def load_analyses(chosen: Chosen) -> Iterator[Analysis]:
         yield replace(row, name=name, plugin=name, build=partial(_build, name, row.build))
 
 
-def load_sinks(chosen: Chosen) -> Iterator[Sink]:
-    """The chosen plugins that take events."""
-    for point in _points(chosen, "sink"):
-        yield _NamedSink(point.name, _start(point, chosen[point.name]))
-
-
-def has_sinks(chosen: Chosen) -> bool:
-    return bool(_points(chosen, "sink"))
+def sink_makers(chosen: Chosen) -> list[Callable[[], Sink]]:
+    """For each chosen plugin that takes events, a function that starts it."""
+    return [partial(_NamedSink, point, chosen[point.name]) for point in _points(chosen, "sink")]
 
 
 def require_installed(names: Collection[str]) -> None:
@@ -107,10 +103,16 @@ def _build(name: str, build: Callable[[Setup], "Operator"], setup: Setup) -> "Op
     return _NamedOperator(name, operator)
 
 
-def _group(kind: str) -> "EntryPoints":
+@lru_cache(maxsize=16)
+def _entry_points(group: str, paths: tuple[str, ...]) -> "EntryPoints":
+    """Looking takes milliseconds, and `serve` would do it for each channel."""
     from importlib.metadata import entry_points
 
-    return entry_points(group=f"streamsal.{kind}")
+    return entry_points(group=group)
+
+
+def _group(kind: str) -> "EntryPoints":
+    return _entry_points(f"streamsal.{kind}", tuple(sys.path))
 
 
 @contextmanager
@@ -153,8 +155,8 @@ def _checked(added: object) -> "Block":
 
 
 class _NamedSink:
-    def __init__(self, name: str, sink: Sink) -> None:
-        self._name, self._sink = name, sink
+    def __init__(self, point: "EntryPoint", options: Mapping[str, Any]) -> None:
+        self._name, self._sink = point.name, _start(point, options)
 
     def send(self, event: Event) -> None:
         with _blame(self._name):

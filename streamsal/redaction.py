@@ -1,22 +1,27 @@
 """Keeps secrets out of messages: a password, token or key can stand anywhere in a URL."""
 
 import logging
+import os
 import re
 from contextlib import suppress
+from pathlib import PurePath
 from typing import Any
 from urllib.parse import urlsplit
 
 # One slash is enough, since `Path` collapses two. Local schemes hold no secrets.
-URL_START = re.compile(
+_URL_START = re.compile(
     r"(?<![\w+.-])(?!(?:file|ipc|inproc):)[\w+.-](?:[\w+.-]+:/|://)/*(?=[^\s/])", re.I
 )
 _CLAUSE = r"(?:(?!:[ /]).)*"
 # A password or a path may hold spaces, so a URL runs on to the last word that could be part of it.
 _URL = re.compile(
-    rf"{URL_START.pattern}(?:{_CLAUSE}@)?(?:[^\s/?]*[/?]{_CLAUSE}(?:/|[?&]\w+=))?\S*", re.I
+    rf"{_URL_START.pattern}(?:{_CLAUSE}@)?(?:[^\s/?]*[/?]{_CLAUSE}(?:/|[?&]\w+=))?\S*", re.I
 )
 _ADDRESS = re.compile(r"(\[[\w:.%]+\]|[\w.*-]*)(:(\d{1,5}|\*))?")
 _NOT_A_LOGIN = re.compile(r"[\w-]+\.[\w.-]+|(\d+\.){3}\d+:\d+")
+_LOGIN = re.compile(r"\w:[^/\\]+@")
+
+_arguments: dict[str, str] = {}  # Those of the command line that hold secrets, and what to show.
 
 
 def public_url(url: str) -> str:
@@ -33,6 +38,22 @@ def public_url(url: str) -> str:
     return f"{scheme}://{address if certain and _ADDRESS.fullmatch(address) else '***'}"
 
 
+def public_argument(argument: str) -> str:
+    """A path as it is, a URL as `public_url` has it, and nothing of what may hold a password."""
+    if os.path.exists(argument):
+        return argument
+    if url := _URL_START.search(argument):
+        return public_url(argument[url.start() :])
+    return "***" if _LOGIN.search(argument) else argument
+
+
+def hide(argument: str) -> None:
+    """Have `redact` know this argument whole: no pattern can tell where a URL in text ends."""
+    if (public := public_argument(argument)) != argument:
+        for spelling in (argument.strip(), str(PurePath(argument.strip())), repr(argument)[1:-1]):
+            _arguments[spelling] = public
+
+
 def redact(text: str) -> str:
     """`text` with every URL cut down to its public part.
 
@@ -44,6 +65,8 @@ def redact(text: str) -> str:
         url = match[0].rstrip(".,:;'\"`)")
         return public_url(url) + match[0][len(url) :]
 
+    for argument in sorted(_arguments, key=len, reverse=True):
+        text = text.replace(argument, _arguments[argument])
     return _URL.sub(replace, text)
 
 

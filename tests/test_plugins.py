@@ -6,7 +6,7 @@ import streamsal
 from streamsal.bus.journal import read_journal
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.events import Scene
-from streamsal.plugins import load_operator, load_sinks
+from streamsal.plugins import load_operator, sink_makers
 from streamsal.stream.block import Block
 from tests.support import CUTS, analysed, of, times
 
@@ -67,6 +67,7 @@ class Pace:
 
 pace = Analysis(name="pace", emits="pace.shot", build=Pace, needs=("shots",))
 usurper = Analysis(name="usurper", emits="shot", build=Pace)
+slow = Analysis(name="slow", emits="slow.seen", build=Pace, needs=("scenes",), cost="heavy")
 needy = Analysis(name="needy", emits="needy.seen", build=Pace, needs=("faces",))
 """
 POINTS = """
@@ -78,6 +79,7 @@ absent = my_missing_module:Plugin
 pace = my_plugin:pace
 usurper = my_plugin:usurper
 needy = my_plugin:needy
+slow = my_plugin:slow
 [streamsal.sink]
 drain = my_plugin:Plugin
 """
@@ -110,7 +112,11 @@ def test_one_row_adds_a_type_of_event(recode, cli, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("usurper", "must emit a type that begins with 'usurper.'"), ("needy", "needs 'faces'")],
+    [
+        ("usurper", "must emit a type that begins with 'usurper.'"),
+        ("needy", "needs 'faces'"),
+        ("slow", "neither be heavy"),
+    ],
 )
 def test_a_wrong_row_is_refused(name, message):
     with pytest.raises(StreamsalError, match=message):
@@ -144,7 +150,7 @@ def test_a_broken_operator_is_named(name, settings, message):
 
 
 def test_a_broken_sink_is_named():
-    (sink,) = load_sinks({"drain": {}})
+    (sink,) = (make() for make in sink_makers({"drain": {}}))
     with pytest.raises(StreamsalError, match="plugin 'drain' failed: KeyError: 3"):
         sink.send(Scene(time=1, decided=2, shot=3, confidence=1))
 

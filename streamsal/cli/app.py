@@ -3,17 +3,18 @@
 import gc
 import logging
 import os
+import re
 import signal
 import sys
 from importlib import import_module
-from types import SimpleNamespace
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from streamsal.cli.display import printable
+from streamsal.cli.logs import StandardError
 from streamsal.errors import StreamsalError
-from streamsal.redaction import redact_record
+from streamsal.redaction import hide
 
 COMMANDS = (
     *("demo", "run", "listen", "skim", "group", "export", "split", "stills", "report"),
@@ -47,12 +48,10 @@ def build_app(arguments: list[str]) -> typer.Typer:
 def main() -> None:
     _tune_process()
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115  A service may close it.
-    # A progress bar replaces `sys.stderr` for a while, to keep lines above itself.
-    stderr: Any = SimpleNamespace(write=lambda text: sys.stderr.write(text))
-    handler = logging.StreamHandler(stderr)
-    handler.addFilter(lambda record: bool(redact_record(record)))  # Other libraries' lines too.
-    logging.basicConfig(format="streamsal: %(message)s", handlers=[handler])
+    logging.basicConfig(format="streamsal: %(message)s", handlers=[StandardError()])
     logging.getLogger("streamsal").setLevel(logging.INFO)
+    for argument in sys.argv[1:]:
+        hide(re.sub(r"^(--[\w-]+=)?([\w.]+=)?", "", argument))  # The value, in --set=KEY=VALUE too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = _invoke(sys.argv[1:])
@@ -89,6 +88,7 @@ def _print_version(asked: bool) -> None:
 
 
 def _complain(message: str, status: int) -> int:
+    logging.shutdown()  # The last line comes last.
     print(f"streamsal: {printable(message)}", file=sys.stderr)
     return status
 

@@ -83,11 +83,14 @@ def follow(source: str | None, settings: "Settings") -> None:
     """Show a run's events. A signal ends it in good order."""
     from streamsal.ingest.source import default_name
     from streamsal.pipeline.run import Run
-    from streamsal.plugins import has_sinks
+    from streamsal.plugins import sink_makers
 
     label = settings.name or default_name(source or "-")
     has_outlets = (
-        settings.publish or settings.journal or settings.clips.folder or has_sinks(settings.plugins)
+        settings.publish
+        or settings.journal
+        or settings.clips.folder
+        or sink_makers(settings.plugins)
     )
     shown, failure = 0, None
 

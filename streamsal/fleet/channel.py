@@ -15,7 +15,7 @@ from streamsal.events import AnyEvent, Stream
 from streamsal.fleet.config import ChannelSpec
 from streamsal.fleet.messages import Report
 from streamsal.pipeline.exit import Exit
-from streamsal.plugins import load_sinks
+from streamsal.plugins import sink_makers
 from streamsal.status import STALE_SECONDS, Status
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ class Channel:
         self._backoff = FIRST_BACKOFF
         self._last: Stream | None = None  # The latest stream event that went out.
         self._is_live = self._is_over = False
-        self._open_exit()
+        self._exit = Exit(hub, sink_makers(spec.settings.plugins), self._complain, max_backoff)
         hub.report(name, self.status)
 
     @property
@@ -110,28 +110,14 @@ class Channel:
         self.log(
             logging.ERROR if reason else logging.INFO, f"ended: {reason}" if reason else "ended"
         )
-        self._close_exit()
-
-    def tend_sinks(self) -> None:
-        """A sink that fails is started again, and the channel stays on air."""
-        if self._exit.failure and not self.ended and time.monotonic() >= self._reopen_at:
-            self._close_exit()
-            self._open_exit()
+        self.closing = Thread(target=self._exit.close, name="streamsal-closing", daemon=True)
+        self.closing.start()
 
     def log(self, level: int, message: str) -> None:
         log.log(level, "%s", message, extra={"channel": self.name})
 
-    def _open_exit(self) -> None:
-        self._reopen_at = time.monotonic() + self._max_backoff
-
-        def complain(error: StreamsalError) -> None:
-            self.log(logging.ERROR, f"{error}; it misses events until it starts again")
-
-        self._exit = Exit(self._hub, load_sinks(self.spec.settings.plugins), complain)
-
-    def _close_exit(self) -> None:
-        self.closing = Thread(target=self._exit.close, name="streamsal-closing", daemon=True)
-        self.closing.start()
+    def _complain(self, error: StreamsalError) -> None:
+        self.log(logging.ERROR, str(error))
 
     def _emit(self, event: AnyEvent) -> None:
         if isinstance(event, Stream):

@@ -87,7 +87,6 @@ class Supervisor:
 
     def _tend(self, channel: Channel) -> None:
         now, stop_asked = time.monotonic(), channel.stop_asked
-        channel.tend_sinks()
         if attempt := channel.attempt:
             try:
                 if attempt.future.done():  # If all went well, its last report ends the attempt.

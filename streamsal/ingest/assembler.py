@@ -25,6 +25,7 @@ from streamsal.ingest.demuxer import (
     Missed,
     Opened,
 )
+from streamsal.ingest.frame_counter import FrameCounter
 from streamsal.ingest.message import Begin, End, StageMessage, StatusUpdate
 from streamsal.ingest.pace import SECOND
 from streamsal.ingest.packets import TimedPacket
@@ -44,7 +45,6 @@ log = logging.getLogger(__name__)
 Batches = Iterator[list[StageMessage]]
 
 _MOST_WAITING = 4096
-_MOST_REORDERED = 16
 _LEAST_STEP = 0.001
 _FEED_PATIENCE = 1.5  # Seconds for which a feed's picture or sound waits for the other.
 _REPORT_SECONDS = 0.25
@@ -73,7 +73,7 @@ class Assembler:
         self._outage: float | None = None  # When it began, while it lasts.
         self._accounted = self._forced = -1.0  # The ends of the last outage, and of the last stall.
         self._late: list[float] = []  # The times of frames that came after their ticks.
-        self._numbered: deque[tuple[int, float]] = deque(maxlen=_MOST_REORDERED)
+        self._counter = FrameCounter()
         self._rotation = 0
         self._still_slot: int | None = None
         self._frame_length = self._sound_end = self._missed_end = 0.0
@@ -115,7 +115,7 @@ class Assembler:
             until = self._seconds(opened.clock.wall.present()) - watchdog.allowance
             if until > cutter.closed + TICK:
                 cutter.missing_until = max(cutter.missing_until, until)
-                yield from cutter.force(until)
+                yield from cutter.force(until, stalled=True)
                 self._forced = cutter.closed
         if data := cutter.early(is_feed=opened.live or opened.paced):
             yield [data]
@@ -206,6 +206,8 @@ class Assembler:
 
     def _place(self, timed: TimedPacket) -> Batches:
         time, cutter = self._seconds(timed.time), self._cutter
+        if timed.after_loss or (timed.packet and timed.packet.is_corrupt):
+            self._counter.doubt(time + _FEED_PATIENCE)
         if timed.after_loss:
             cutter.missing_until = max(cutter.missing_until, time + _FEED_PATIENCE)
         elif timed.gap is not None and not self._fresh:
@@ -227,7 +229,7 @@ class Assembler:
 
     def _show(self, frame: Frame, timed: TimedPacket) -> None:
         cutter, time = self._cutter, self._seconds(frame.time)
-        number = self._next_number(time)
+        number = self._count(time)
         self._status.frames += 1
         # What a stall made late keeps its time. Else it waited in the decoder of a stopped track.
         late = time <= self._forced
@@ -256,15 +258,16 @@ class Assembler:
         if frame.captions and self._captions:
             self._captions.closed(frame.captions, time)
 
-    def _next_number(self, time: float) -> int:
-        number = self._numbered[-1][0] + 1 if self._numbered else 0
-        if self._numbered and not self._joined:
-            # The last frames before a loss may already lack those that lie between them.
-            known, at = self._numbered[0]
-            number = max(number, known + round((time - at) / self._frame_length))
-            self._numbered.clear()
+    def _count(self, time: float) -> int:
+        """The frame's number. A loss too short to interrupt decoding is found and told here."""
+        if not self._joined:
+            self._counter.doubt(time)
+        number = self._counter.count(time, self._frame_length)
+        if self._joined and (hole := self._counter.hole):
+            self._cutter.mark_missing(hole[0])
+            start = hole[0] + self._frame_length
+            self._announce("gap", start, duration=round(hole[1], 3), reason="input was lost")
         self._joined = True
-        self._numbered.append((number, time))
         return number
 
     def _hear(self, timed: TimedPacket, time: float) -> None:

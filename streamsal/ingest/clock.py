@@ -19,6 +19,7 @@ _BACKWARD = SECOND // 4  # Less is jitter.
 _FORWARD = 10 * SECOND  # Less is lost input, whose time really passed.
 _FORWARD_IN_FILES = 3600 * SECOND  # A container with an index may hold a frame for long.
 _NOTICED = SECOND
+_PARSER_DELAY = 3  # Packets from the one that is flagged as broken to the first after the loss.
 _PROBING = SECOND // 2  # About how long a new connection's first packet waits to be read.
 _SKEW = 3 * SECOND  # How far apart tracks may be multiplexed.
 
@@ -30,6 +31,7 @@ class _TrackClock:
         self.guessed = False  # Whether `last` only stands in for a decoding time.
         self.step = 0
         self.leapt = -math.inf  # When its timestamps last did.
+        self.since_corrupt = math.inf  # Packets since one that the demuxer found broken.
         self.alone = 0  # How much further the other track has run, not counting its leaps.
 
 
@@ -108,6 +110,7 @@ class MediaClock:
             time = self._lead(stamp, reordering, backward) if leads else self._follow(stamp)
             shown = time + (delay if abs(delay) < self._forward + 4 * self._frame else 0)
         other, self.lost = self._follower if leads else self._leader, self.resumed
+        clock.since_corrupt = 0 if packet.is_corrupt else clock.since_corrupt + 1
         if self.may_jump and clock.last is not None:
             self._note_step(time - clock.last, clock, other, leads)
         clock.last, clock.guessed = time, dts is None
@@ -149,13 +152,20 @@ class MediaClock:
         return True
 
     def _note_step(self, step: int, clock: _TrackClock, other: _TrackClock, leads: bool) -> None:
-        """A leap is lost input, unless only this track stopped while the other went on."""
-        if step <= max(_NOTICED if leads else _BACKWARD, 3 * clock.step):
+        """A leap is lost input if the other track stopped too, or a packet before it was broken.
+
+        Else this track alone has stopped, or its picture was held.
+        """
+        if step <= max(_BACKWARD, 3 * clock.step):
             other.alone += step
-        elif step <= _NOTICED or clock.alone < step // 2:
-            self.lost = True
-        elif leads:
-            self.gap = (step - clock.step) / SECOND
+        elif not leads:
+            self.lost = step <= _NOTICED or clock.alone < step // 2
+        elif step > _NOTICED:
+            both = other.last is not None and clock.alone < step // 2
+            self.lost = both or clock.since_corrupt <= _PARSER_DELAY
+            self.gap = None if self.lost else (step - clock.step) / SECOND
+        else:
+            other.alone += step
         clock.alone = max(clock.alone - step, 0)
         if leads and other.last is not None and clock.last is not None:
             self._drift.note(clock.last, other.last)

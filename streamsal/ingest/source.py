@@ -1,9 +1,8 @@
 """What a source is, and how to name it without its secrets."""
 
-import os
 from pathlib import PurePath
 
-from streamsal.redaction import URL_START, public_url
+from streamsal.redaction import public_argument
 
 FEED_SCHEMES = ("udp", "rtp", "tcp", "srt", "rtsp", "rtsps", "rtmp", "rtmps")
 DEVICE_SCHEMES = ("camera", "mic")
@@ -25,8 +24,7 @@ def encodable(text: str) -> str:
 
 def public_name(source: str) -> str:
     """The source as events and messages show it."""
-    url = None if os.path.exists(source) else URL_START.search(source)
-    return encodable(public_url(source[url.start() :]) if url else source)
+    return encodable(public_argument(source))
 
 
 def default_name(source: str) -> str:

@@ -86,10 +86,10 @@ class TickCutter:
         while self._has_pictures(end := self.closed + TICK) and self._has_sound(end):
             yield self._tick(end)
 
-    def force(self, until: float) -> Iterator[list[StageMessage]]:
+    def force(self, until: float, *, stalled: bool = False) -> Iterator[list[StageMessage]]:
         """The ticks that end before `until`, complete or not."""
         while (end := self.closed + TICK) < until:
-            yield self._tick(end)
+            yield self._tick(end, stalled=stalled)
 
     def early(self, *, is_feed: bool) -> Data | None:
         """Pictures and events ahead of their tick, so that a cut need not wait for it.
@@ -121,10 +121,12 @@ class TickCutter:
             self._sound_stopped_at = self.heard
         return overdue or self._sound_stopped_at == self.heard
 
-    def _tick(self, end: float, *, last: bool = False) -> list[StageMessage]:
+    def _tick(self, end: float, *, last: bool = False, stalled: bool = False) -> list[StageMessage]:
         start, self.closed = self.closed, end
         missing = start - SOUND_LAG < self.missing_until
-        if missing and self.expects_pictures and start // TICK not in self._shown_in:
+        if stalled:
+            self._missing.append(Missing(end, stalled=True))
+        elif missing and self.expects_pictures and start // TICK not in self._shown_in:
             self.mark_missing(start)
         self._shown_in = {tick for tick in self._shown_in if tick > start // TICK}
         until = math.inf if last else end

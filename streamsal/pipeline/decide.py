@@ -113,6 +113,8 @@ class Decider:
         for event in events:
             with self._lock:
                 if isinstance(event, Stream):  # They come from several threads.
+                    if event.state in ("gap", "dropped"):
+                        event = replace(event, start=event.time)
                     time = self._stream_time = max(event.time, self._stream_time)
                     event = replace(event, time=time, decided=max(event.decided, time))
                     self._open = event.state != "ended"

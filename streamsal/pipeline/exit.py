@@ -2,14 +2,12 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing
-from threading import Thread
-from typing import Self
 
 from streamsal.bus.hub import Hub
 from streamsal.errors import StreamsalError
 from streamsal.events import AnyEvent, Stream
 from streamsal.iteration import EventQueue
+from streamsal.pipeline.sink import QueuedSink
 from streamsal.plugins import Sink
 
 log = logging.getLogger(__name__)
@@ -20,70 +18,41 @@ READER_EVENTS = 100_000  # About half a day of one channel.
 class Exit:
     """Each reader and sink has a queue of its own, so none of them holds up an event.
 
-    When a queue is full a file waits, and a feed drops that reader's oldest events. With
-    `on_failure`, which hears of each sink that fails, the hub is shared and nothing waits.
+    When a queue is full a file waits, and a feed drops that reader's oldest events. With `retry`
+    the hub is shared, so nothing waits, and a sink that fails starts again after so many seconds.
     """
 
     def __init__(
         self,
         hub: Hub,
-        sinks: Iterable[Sink],
-        on_failure: Callable[[StreamsalError], None] | None = None,
+        sinks: Iterable[Callable[[], Sink]],
+        on_failure: Callable[[StreamsalError], None],
+        retry: float | None = None,
     ) -> None:
-        self._hub, self._on_failure = hub, on_failure
+        self._hub, self._shared = hub, retry is not None
         self._readers: list[EventQueue] = []
         self._lagging: set[EventQueue] = set()
         self._waits = False
-        self.failure: StreamsalError | None = None  # Of the first sink that failed.
-        self._resources = ExitStack()
-        try:
-            for sink in sinks:
-                self._start(sink)
-        except StreamsalError as error:
-            self._fail(error)
+        self.sinks = []
+        for make in sinks:
+            self.attach(queue := EventQueue(READER_EVENTS))
+            self.sinks.append(QueuedSink(make, queue, on_failure, retry))
 
     def attach(self, reader: EventQueue) -> None:
         self._readers.append(reader)
 
     def emit(self, event: AnyEvent) -> None:
         if isinstance(event, Stream) and event.state == "started":
-            self._waits = not (event.is_feed or self._on_failure)
+            self._waits = not (event.is_feed or self._shared)
         event = self._hub.emit(event)
         for reader in self._readers:
-            if reader.put(event, wait=self._waits):
-                continue
-            if reader not in self._lagging:
+            if not reader.put(event, wait=self._waits) and reader not in self._lagging:
                 self._lagging.add(reader)
                 log.error("a reader is %d events behind; it loses the oldest", READER_EVENTS)
 
     def close(self) -> None:
         """Let the sinks deliver what is left."""
-        self._resources.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def _start(self, sink: Sink) -> None:
-        queue = EventQueue(READER_EVENTS)
-
-        def drain() -> None:
-            try:
-                with closing(sink), closing(queue):
-                    while event := queue.get():
-                        sink.send(event)
-            except StreamsalError as error:
-                self._fail(error)
-
-        thread = Thread(target=drain, name="streamsal-sink", daemon=True)
-        thread.start()
-        self._resources.callback(thread.join)
-        self._resources.callback(queue.finish)
-        self.attach(queue)
-
-    def _fail(self, error: StreamsalError) -> None:
-        self.failure = self.failure or error
-        if self._on_failure:
-            self._on_failure(error)
+        for sink in self.sinks:
+            sink.finish()
+        for sink in self.sinks:
+            sink.join()

@@ -76,7 +76,13 @@ class Plan:
         before = [self._places[name] for name in self._resolve(row.needs) if name in self._places]
         own: Place = {"frame": order[0], "light": order[1], "heavy": order[2]}[row.cost]
         place = max([own, *before], key=order.index)
-        return "decide" if place == "background" and row.cost != "heavy" else place
+        place = "decide" if place == "background" and row.cost != "heavy" else place
+        if place == "decide" and (row.cost == "heavy" or row.reads):
+            raise UsageError(
+                f"plugin {row.name!r} needs the results of heavy analyses,"
+                " so it can neither be heavy nor read pictures or sound"
+            )
+        return place
 
     def _resolve(self, column: Any) -> tuple[str, ...]:
         return column(self._settings) if callable(column) else column

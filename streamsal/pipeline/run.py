@@ -2,16 +2,18 @@
 
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from threading import Event, Lock, Thread, current_thread
 
 from streamsal.bus.hub import Hub
 from streamsal.bus.numbering import Numbers
+from streamsal.errors import StreamsalError
 from streamsal.events import AnyEvent, is_state
 from streamsal.iteration import EventQueue, EventStream
 from streamsal.pipeline.engine import Engine
 from streamsal.pipeline.exit import READER_EVENTS, Exit
-from streamsal.plugins import Sink, load_sinks
+from streamsal.plugins import sink_makers
 from streamsal.settings import Settings
 from streamsal.status import Status
 
@@ -62,37 +64,33 @@ class Run(EventStream):
 
 
 def _run(engine: Engine, settings: Settings, served: Numbers | None, reader: EventQueue) -> None:
+    failures: list[StreamsalError] = []  # Of sinks.
+
+    def emit(event: AnyEvent) -> None:
+        if event.type in engine.plan.types:
+            way_out.emit(event)
+        if failures and not is_state(event, "ended"):
+            raise failures[0]
+
     try:
         with ExitStack() as resources:
             hub = resources.enter_context(Hub(settings.publish, settings.journal, settings.bus))
             if served:
                 hub.numbering.resume(engine.name, served)
-            exit = resources.enter_context(Exit(hub, _sinks(engine.name, settings, served)))
-            if exit.failure:
-                raise exit.failure
-            exit.attach(reader)
+            sinks = [] if served else sink_makers(settings.plugins)
+            if settings.clips.folder:  # Clips are cut where the recording is.
+                from streamsal.outputs.video.live import LiveClips
+
+                sinks.append(partial(LiveClips, settings, engine.name))
+            way_out = resources.enter_context(closing(Exit(hub, sinks, failures.append)))
+            way_out.attach(reader)
             if settings.publish:
                 resources.enter_context(_reporting(hub, engine))
-
-            def emit(event: AnyEvent) -> None:
-                if event.type in engine.plan.types:
-                    exit.emit(event)
-                if exit.failure and not is_state(event, "ended"):
-                    raise exit.failure
-
-            engine.run(emit)
-        reader.finish(exit.failure)
+            if all(sink.tried.wait() for sink in way_out.sinks) and not failures:
+                engine.run(emit)
+        reader.finish(failures[0] if failures else None)
     except BaseException as error:
         reader.finish(error)
-
-
-def _sinks(name: str, settings: Settings, served: Numbers | None) -> Iterator[Sink]:
-    if not served:
-        yield from load_sinks(settings.plugins)
-    if settings.clips.folder:  # Clips are cut where the recording is.
-        from streamsal.outputs.video.live import LiveClips
-
-        yield LiveClips(settings, name)
 
 
 @contextmanager

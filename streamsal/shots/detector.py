@@ -3,15 +3,19 @@
 import math
 from collections import deque
 from collections.abc import Callable
+from copy import deepcopy
 
 import numpy as np
+from msgspec.structs import replace
 
-from streamsal.events import AnyEvent
+from streamsal.events import Shot
 from streamsal.shots.network import Network
 from streamsal.shots.observer import Observation, Observer
 from streamsal.shots.settings import ShotSettings
 from streamsal.shots.transitions import PAST, TransitionDecider
 from streamsal.stream.block import Block
+
+_HELD_BACK = 0.5  # Seconds of pictures that a demuxer and a decoder may hold.
 
 # Shown each observation, with the probabilities of its candidates and the beliefs of its steps.
 ScoreCallback = Callable[[Observation, list[float], np.ndarray], None]
@@ -34,35 +38,59 @@ class ShotDetector:
         callback: ScoreCallback | None = None,
     ) -> None:
         self._settings, self._callback = settings, callback
-        self._now = 0.0
+        self._now, self._reported = 0.0, -math.inf
+        self._found: list[Shot] = []
         self._restart()
 
     def push(self, block: Block) -> Block:
-        found: list[AnyEvent] = []
         for missing in block.missing:
             before, block = block.split(missing.known)
-            if before.pictures or self._since <= missing.known:
-                # No transition spans missing input, so what follows is a new stream.
-                found += [*self._advance(before).events, *self.flush().events]
+            self._advance(before, stalled=missing.stalled)
+            if not missing.stalled and self._since <= missing.known:
+                # No transition spans missing input, so what follows is a new stream. After a stall,
+                # it is too late to decide on the few pictures that the decoder had held back.
+                if self._now > self._stalled_at + _HELD_BACK:
+                    self._finish()
                 self._restart()
-        return Block(events=[*found, *self._advance(block).events])
+        self._advance(block)
+        return self._events()
 
     def flush(self) -> Block:
-        self._weigh(self._observer.flush(self._now))
-        self._decider.finish(self._now)
+        self._finish()
         return self._events()
 
     def _restart(self) -> None:
         self._observer, self._decider = Observer(), TransitionDecider(self._settings)
         self._cuts, self._steps = Network("cuts"), Network("steps")
         self._since = math.inf  # The time of the first picture since then.
+        self._stalled_at = -math.inf
 
-    def _advance(self, block: Block) -> Block:
-        self._now = block.now
+    def _advance(self, block: Block, *, stalled: bool = False) -> None:
+        """In a stall, time stands at the last picture, and what is pending is decided on a copy."""
         if block.pictures:
             self._since = min(self._since, block.pictures.times[0])
-        self._weigh(self._observer.push(block))
-        return self._events()
+            self._now = float(block.pictures.times[-1]) if stalled else block.now
+        elif not stalled and self._now > self._stalled_at:
+            self._now = block.now
+        if self._now > self._stalled_at:
+            self._weigh(self._observer.push(replace(block, now=self._now)))
+            self._take(self._decider.events)
+            if stalled:
+                self._stalled_at = self._now
+                self._take(deepcopy(self, {id(self._found): []}).flush().select(Shot))
+
+    def _finish(self) -> None:
+        self._weigh(self._observer.flush(self._now))
+        self._decider.finish(self._now)
+        self._take(self._decider.events)
+
+    def _take(self, shots: list[Shot]) -> None:
+        """Each transition once, though one may be decided in a stall and again after it."""
+        for shot in shots:
+            if shot.time > self._reported:
+                self._found.append(shot)
+                self._reported = shot.end if self._stalled_at == self._now else shot.time
+        shots.clear()
 
     def _weigh(self, seen: Observation) -> None:
         decider = self._decider
@@ -84,5 +112,5 @@ class ShotDetector:
             self._callback(seen, probabilities, beliefs)
 
     def _events(self) -> Block:
-        events, self._decider.events = self._decider.events, []
-        return Block(events=events)
+        found, self._found = self._found, []
+        return Block(events=found)

@@ -15,6 +15,7 @@ _BLACK_SHARE = 0.98  # The rest may be a logo.
 _FREEZE_MEAN, _FREEZE_PEAK = 0.6, 10  # Grey levels by which coding noise moves a held picture.
 _WINDOW = SAMPLE_RATE // 50
 _DEADLINE = 1.0
+_LONGEST_STALL = 2.0  # A signal lasts through a stall this long; its end would else be overdue.
 
 
 class _Condition:
@@ -52,6 +53,7 @@ class SignalDetector(Ticked):
         self._quiet = _WINDOW * 10 ** (settings.silence_level / 10)
         self._held: np.ndarray | None = None  # The picture that may be frozen,
         self._held_since: float | None = None  # and since when there has been no other.
+        self._seen = 0.0  # The time of the newest picture.
         self._heard = 0  # The next sample that is due.
         self._leftover = np.empty(0, np.float32)
         self._latest = 0.0
@@ -78,14 +80,16 @@ class SignalDetector(Ticked):
         for missing in block.missing:
             before, pictures = pictures.split(missing.known) if pictures else (None, None)
             self._watch(before)
-            self._black.update(missing.known, False)
-            self._freeze.update(missing.known, False)
-            self._held, self._held_since = None, block.now
+            if not missing.stalled or block.now - self._seen > _LONGEST_STALL:
+                self._black.update(self._seen, False)
+                self._freeze.update(max(self._seen, missing.known - _LONGEST_STALL), False)
+                self._held, self._held_since = None, block.now
         self._watch(pictures)
         stopped = not (block.pictures or block.missing or self._held_since is None)
         if stopped and self._black.since is None:
             self._freeze.update(block.now, True, self._held_since)
-        if not block.sound or block.sound.start != self._heard:
+        away = block.now - self._heard / SAMPLE_RATE > _LONGEST_STALL
+        if block.sound.start != self._heard if block.sound else away:
             self._silence.update((self._heard - len(self._leftover)) / SAMPLE_RATE, False)
             self._leftover = self._leftover[:0]
         if block.sound:
@@ -95,7 +99,7 @@ class SignalDetector(Ticked):
         if not pictures:
             return
         for time, luma in zip(pictures.times.tolist(), pictures.pixels[:, 0], strict=True):
-            black = _is_black(luma)
+            black, self._seen = _is_black(luma), time
             self._black.update(time, black)
             if self._held is not None and not black and _is_same(luma, self._held):
                 self._freeze.update(time, True, self._held_since)

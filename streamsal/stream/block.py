@@ -120,16 +120,17 @@ class Features(Struct, frozen=True):
 
 
 class Missing(Struct, frozen=True):
-    """Pictures were lost or shed after `known`: those before and after it do not join."""
+    """Pictures were lost or shed after `known`: those before and after it do not join.
+
+    If the feed has only `stalled`, they may still come, in a later block.
+    """
 
     known: float
+    stalled: bool = False
 
 
 class Block(Struct, frozen=True, kw_only=True):
-    """`now` is the media time reached: every picture up to it has been delivered, or is missing.
-
-    When a feed stalls, time goes on. What was missing may then still come, in a later block.
-    """
+    """`now` is the media time reached: every picture up to it has been delivered, or is missing."""
 
     now: float = 0.0
     pictures: Pictures | None = None

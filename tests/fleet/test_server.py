@@ -58,6 +58,8 @@ import json, time
 class Log:
     def __init__(self, path, fault=None):
         self.path, self.fault = path, fault
+        time.sleep(1000 * (fault == "slow start"))
+        assert fault != "no start"
 
     def send(self, event):
         time.sleep(1000 * (self.fault == "hang"))
@@ -71,13 +73,13 @@ class Log:
 POINTS = "[streamsal.sink]\nlog = my_plugin:Log\nother = my_plugin:Log"
 
 
-@pytest.mark.parametrize("fault", ["hang", "fail"])
+@pytest.mark.parametrize("fault", ["hang", "fail", "slow start", "no start"])
 def test_sinks_get_a_failures_events_and_hold_up_nobody(
     server, long_clip, install_plugin, tmp_path, until, fault
 ):
     install_plugin(SINK, POINTS)
     log = tmp_path / "sunk.jsonl"
-    plugins = f'plugins.log.path = "{log}"\nplugins.other = {{path = "", fault = "{fault}"}}'
+    plugins = f'plugins.other = {{path = "", fault = "{fault}"}}\nplugins.log.path = "{log}"'
     server.write({"a": long_clip}, f"realtime = true\n{plugins}")
     server.start()
     server.wait_for("started")
@@ -89,7 +91,8 @@ def test_sinks_get_a_failures_events_and_hold_up_nobody(
     server.wait_for("ended")
     until(lambda: '"ended"' in log.read_text())
     assert parsed(log.read_text()) == [event.to_dict() for event in server.events]
-    assert fault == "hang" or server.logged("plugin 'other' failed")["channel"] == "a"
+    if fault in ("fail", "no start"):
+        assert server.logged("plugin 'other'")["channel"] == "a"
 
 
 def test_a_hung_worker_is_down_at_once_and_dead_before_its_replacement(server, long_clip, until):

@@ -9,7 +9,7 @@ import pytest
 
 import streamsal
 from tests.ingest.test_time import remux, rewrite
-from tests.support import analysed, of, times
+from tests.support import CUTS, analysed, of, times
 
 SECONDS = 16
 
@@ -85,9 +85,10 @@ def test_time_follows_the_wall_where_timestamps_do_not(video, clean, tmp_path, r
     assert not of(events, "signal")
 
 
-def test_media_that_is_only_late_keeps_its_times_and_its_shots(video, clean, tmp_path):
-    parts = between(video, 0, 5), between(video, 5, 99)
-    events, _ = interrupted(tmp_path, *parts, saliency_reaches(6), input={"timeout": 60})
+@pytest.mark.parametrize("at", [5, 6.44, 6.52, 6.64])  # Around a cut.
+def test_media_that_is_only_late_keeps_its_times_and_its_shots(video, clean, tmp_path, at):
+    parts = between(video, 0, at), between(video, at, 99)
+    events, _ = interrupted(tmp_path, *parts, saliency_reaches(7), input={"timeout": 60})
     assert states(events) == ["started", "dropped", "ended"]
     assert "too late" in of(events, "dropped")[0]["reason"]
     assert times(events) == times(clean)
@@ -104,6 +105,29 @@ def test_a_hole_is_one_gap_and_no_cut_freeze_or_silence(video, clean, tmp_path, 
     ]
     assert times(events) == [at for at in times(clean) if not 5.3 < at < 11]
     assert not of(events, "signal")
+
+
+def test_a_loss_of_under_a_second_is_told_and_its_frames_are_counted(video, clean, tmp_path):
+    events = analysed(remux(video, tmp_path / "a.ts", keep=lambda kind, t: not 4.18 < t < 4.98))
+    assert [gap["duration"] for gap in of(events, "gap")] == [pytest.approx(0.8, abs=0.2)]
+    assert [e["frame"] for e in of(events, "shot")] == [e["frame"] for e in of(clean, "shot")]
+    assert not of(events, "signal")
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_picture_that_is_held_is_no_loss(recode, live):
+    held = "-an -c:v libx264 -preset superfast -g 999 -sc_threshold 0 -fps_mode vfr"
+    video = recode("held.ts", f"{held} -vf select=not(between(t\\,2\\,3.59))")
+    events = analysed(video, only="shots", input={"live": live})
+    assert (times(events), events[-1]["frames"]) == (pytest.approx(CUTS), 160)
+
+
+def test_bytes_lost_from_a_stream_without_sound_give_no_cut(recode, tmp_path):
+    video = recode("a.ts", "-an -muxrate 3M", seconds=SECONDS)
+    (tmp_path / "b.ts").write_bytes(between(video, 0, 5.3) + between(video, 8.3, 99))
+    events = analysed(tmp_path / "b.ts")
+    assert times(events) == [at for at in times(analysed(video)) if not 5.3 < at < 9]
+    assert (len(of(events, "gap")), of(events, "signal")) == (1, [])
 
 
 @pytest.mark.parametrize("drift", [0.1, -0.1])

@@ -75,6 +75,17 @@ def test_no_command_repeats_a_secret(cli, demo_video, port, arguments):
     assert "secret" not in (done.stdout + done.stderr).lower()
 
 
+@pytest.mark.parametrize(
+    "url",
+    ["http://h/my SECRET.srt", "http://u:pa: SECRET@h/x", "u:SECRET@h/x", "rtsp//u:SECRET@h/x"],
+)
+def test_nor_one_whose_end_no_pattern_could_find(cli, demo_video, url):
+    for arguments in (["export", url, "--to=csv"], ["run", demo_video, f"--subtitles={url}"]):
+        done = cli(*arguments)
+        assert (done.returncode, "cannot read" in done.stderr) == (1, True)
+        assert "SECRET" not in done.stderr
+
+
 def test_nor_does_an_exception_or_a_log_record(caplog):
     url = "http://127.0.0.1/SECRET.toml"
     with pytest.raises(streamsal.StreamsalError, match=r"read http://127\.0\.0\.1: No such"):

@@ -12,6 +12,7 @@ import pytest
 import streamsal
 from streamsal.bus.journal import read_journal
 from streamsal.pipeline import run as run_module
+from streamsal.pipeline import sink
 from tests.support import CUTS, analysed, times, wait_until
 
 MANY = "--set=saliency.interval=0.04"  # More events than a pipe holds.
@@ -98,3 +99,22 @@ def test_a_program_with_many_open_files_can_analyse(recode):
         for _ in range(1100):
             files.callback(os.close, os.open(os.devnull, os.O_RDONLY))
         assert times(analysed(video, only="shots")) == pytest.approx(CUTS)
+
+
+def test_nor_does_an_unread_log_hold_up_a_feed(launch, ffmpeg, tmp_path):
+    ffmpeg(
+        "-f", "lavfi", "-i", "color=black:s=64x36:d=9", "-preset", "ultrafast", tmp_path / "a.ts"
+    )
+    journal, (unread, both) = tmp_path / "events.db", os.pipe()
+    os.write(both, bytes(fcntl.fcntl(both, fcntl.F_SETPIPE_SZ, 4096)))
+    arguments = tmp_path / "a.ts", "--realtime", "--journal", journal
+    with open(unread), open(both, "w"), launch("run", *arguments, stdout=both, stderr=both):
+        wait_until(lambda: journal.exists() and "ended" in states(read_journal(journal)))
+
+
+def test_a_sink_that_hangs_is_given_up_at_the_end(install_plugin, recode, monkeypatch):
+    module = "import time\nclass Hung:\n    send = close = lambda *_: time.sleep(60)"
+    install_plugin(module, "[streamsal.sink]\nhung = my_plugin:Hung")
+    monkeypatch.setattr(sink, "_HUNG_SECONDS", 0.1)
+    with pytest.raises(streamsal.StreamsalError, match="a sink hung"):
+        analysed(recode("a.ts"), only="shots", plugins={"hung": {}})

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from streamsal.signals.detector import SignalDetector
 from streamsal.signals.settings import SignalSettings
+from streamsal.stream.block import Block, Missing, Pictures
 from streamsal.stream.conformance import check_operator, sample_stream
 from streamsal.stream.operator import run
 
@@ -53,3 +54,14 @@ def test_what_is_too_short_is_not_reported():
     stream.sound.values[16000:20000] = 0
     stream.pictures.pixels[50, 0] = 16
     assert signals(stream) == []
+
+
+@pytest.mark.parametrize(("stall", "edges"), [(1.5, [0, 10]), (4, [0, 2.96, 3, 10])])
+def test_a_signal_lasts_through_a_short_stall(stall, edges):
+    times = np.arange(250) / 25
+    black = Pictures(times, np.full((250, 3, 36, 64), 16, np.uint8))
+    before, after = black.split(2.99)
+    ticks = np.arange(3.5, 3.1 + stall, 0.5).tolist()
+    away = [Block(now=now, missing=[Missing(now, stalled=True)]) for now in ticks]
+    blocks = [Block(now=3, pictures=before), *away, Block(now=10, pictures=after)]
+    assert [signal.time for signal in run(SignalDetector(), blocks).events] == edges

@@ -8,7 +8,7 @@ from standardwebhooks import WebhookVerificationError
 
 from streamsal.errors import UsageError
 from streamsal.events import Scene
-from streamsal.plugins import load_sinks
+from streamsal.plugins import sink_makers
 
 SECRET = "whsec_c2VjcmV0IGZvciB0aGUgdGVzdHMgb25seQ=="
 
@@ -42,7 +42,7 @@ def server():
 
 def sink(server, **settings):
     table = {"url": server.url, "secret": SECRET, "backoff": 0.001, **settings}
-    return next(load_sinks({"webhook": table}))
+    return sink_makers({"webhook": table})[0]()
 
 
 def send(hook, numbers):

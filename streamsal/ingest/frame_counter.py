@@ -1,0 +1,34 @@
+"""Frame numbers that count the frames which were lost, too."""
+
+from collections import deque
+from itertools import pairwise
+
+_RECENT = 25  # More than are reordered, or pass before a loss shows in the sound.
+_LEAST_HOLE = 4  # Frames. Fewer are ordinary damage.
+
+
+class FrameCounter:
+    """Counts frames one by one, as a variable rate needs, but by their times around a loss."""
+
+    def __init__(self) -> None:
+        self.hole: tuple[float, float] | None = (
+            None  # Start and length, if the last frame found one.
+        )
+        self._recent: deque[tuple[int, float]] = deque(maxlen=_RECENT)
+        self._doubted_until = -1.0
+
+    def doubt(self, until: float) -> None:
+        """Frames may be missing from just before now up to this time."""
+        self._doubted_until = max(self._doubted_until, until)
+
+    def count(self, time: float, frame_length: float) -> int:
+        recent, self.hole = self._recent, None
+        number = due = recent[-1][0] + 1 if recent else 0
+        if recent and recent[-1][1] < self._doubted_until:
+            known, at = recent[0]
+            number = max(due, known + round((time - at) / frame_length))
+        recent.append((number, time))
+        if number - due >= _LEAST_HOLE:
+            start, _ = max(pairwise(at for _, at in recent), key=lambda span: span[1] - span[0])
+            self.hole = start, (number - due) * frame_length
+        return number
