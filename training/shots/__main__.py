@@ -10,8 +10,8 @@ import numpy as np
 
 from streamsal.shots.network import VERSION, WEIGHTS
 from streamsal.shots.transitions import KINDS, PAST
-from training.shots.examples import Examples, examples
-from training.shots.fit import fit
+from training.fit import Examples, fit
+from training.shots.examples import examples
 from training.shots.footage import HALVES, load_footage
 from training.shots.splicer import CARDS, EXTREMES, TRYING, USUAL, Splicer
 

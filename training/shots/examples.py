@@ -1,7 +1,5 @@
 """Programmes as the detector sees them, with the answers that it should give."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from streamsal.shots.cuts import CUT_FEATURES
@@ -9,16 +7,10 @@ from streamsal.shots.observer import Observer
 from streamsal.shots.steps import STEP
 from streamsal.shots.transitions import BELIEFS, BLANK_LAG, KINDS, PAST
 from streamsal.stream.block import Block, Pictures
+from training.fit import Examples
 from training.shots.splicer import SplicedVideo
 
 STEPS = 372  # Taken from each programme, so that they stack.
-
-
-class Examples(NamedTuple):
-    """Features and targets as (sequences, rows, values). A target of NaN is not trained on."""
-
-    features: np.ndarray
-    targets: np.ndarray
 
 
 def examples(programme: SplicedVideo) -> dict[str, Examples]:

@@ -1,16 +1,23 @@
-"""Gradient descent for `streamsal.shots.network`, in NumPy."""
+"""Gradient descent for `streamsal.stream.network`, in NumPy."""
 
 import logging
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from streamsal.shots.network import PARTS
-from training.shots.examples import Examples
+from streamsal.stream.network import PARTS
 
 log = logging.getLogger(__name__)
 _DECAY, _DROPOUT = 0.1, 0.07
 Weights = list[np.ndarray]  # In the order of PARTS.
+
+
+class Examples(NamedTuple):
+    """Features and targets as (sequences, rows, values). A target of NaN is not trained on."""
+
+    features: np.ndarray
+    targets: np.ndarray
 
 
 def fit(
