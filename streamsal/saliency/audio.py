@@ -7,12 +7,12 @@ import numpy as np
 from streamsal.stream.block import SAMPLE_RATE, SOUND_LAG, STEP_RATE, Block, Track
 from streamsal.stream.kernels import kernel
 from streamsal.stream.operator import Ticked
+from streamsal.stream.sound import STEP_SAMPLES, SoundSteps
 
 BANDS = 25
 BANDWIDTH = 400  # Hz, at half power.
 HOP = 120  # A frame is two hops: 15 ms.
 
-_STEP = SAMPLE_RATE // STEP_RATE
 _TAPS = 64
 # A band's energy varies no faster than the band is wide, so one sample in 15 tells its mean.
 _STRIDE = 15
@@ -34,36 +34,21 @@ class AudioSaliency(Ticked):
     def __init__(self) -> None:
         super().__init__()
         self._bank = _gabor_bank()
-        self._step = 0  # The next to describe. The held samples start `_REACH` before it.
-        self._held = np.empty(0, np.float32)
+        self._steps = SoundSteps(_REACH)
 
     def tick(self, block: Block) -> Block:
-        self._hold(block.sound)
-        return self._describe((len(self._held) - 2 * _REACH) // _STEP)
+        return self._describe(*self._steps.push(block.sound))
 
     def finish(self, block: Block) -> Block:
-        self._hold(block.sound)
-        steps = math.ceil((len(self._held) - _REACH) / _STEP)
-        self._held = np.pad(self._held, (0, _STEP + _REACH))
-        return self._describe(steps)
+        return self._describe(*self._steps.push(block.sound, last=True))
 
-    def _hold(self, sound: Track | None) -> None:
-        if not sound:
-            return
-        if sound.start != self._step * _STEP - _REACH + len(self._held):
-            self._step, offset = divmod(sound.start, _STEP)
-            self._held = np.zeros(_REACH + offset, np.float32)
-        self._held = np.concatenate([self._held, sound.values], dtype=np.float32)
-
-    def _describe(self, steps: int) -> Block:
-        if steps <= 0:
+    def _describe(self, steps: range, samples: np.ndarray) -> Block:
+        if not steps:
             return Block()
-        cues = np.zeros((steps, 3), np.float32)
-        energies = np.zeros((steps * _STEP // HOP + 2, BANDS), np.float32)
-        _track_dominant(self._held, -self._step * _STEP % HOP, self._bank, energies, cues)
-        curve = Track(self._step, cues)
-        self._step, self._held = curve.stop, self._held[steps * _STEP :]
-        return Block(curves={"audio": curve})
+        cues = np.zeros((len(steps), 3), np.float32)
+        energies = np.zeros((len(steps) * STEP_SAMPLES // HOP + 2, BANDS), np.float32)
+        _track_dominant(samples, -steps.start * STEP_SAMPLES % HOP, self._bank, energies, cues)
+        return Block(curves={"audio": Track(steps.start, cues)})
 
 
 def _gabor_bank() -> np.ndarray:
@@ -78,7 +63,7 @@ def _track_dominant(
     samples: np.ndarray, first: int, bank: np.ndarray, energies: np.ndarray, cues: np.ndarray
 ) -> None:
     """Fill `cues` from frames centred `first` samples into the first step and every hop after."""
-    frames = (len(cues) * _STEP - first + HOP - 1) // HOP
+    frames = (len(cues) * STEP_SAMPLES - first + HOP - 1) // HOP
     origin = first + _STRIDE // 2
     for point in range((frames + 1) * HOP // _STRIDE):
         near = samples[origin + point * _STRIDE :]
@@ -121,8 +106,9 @@ def _track_dominant(
         )
         energy /= 2 * HOP // _STRIDE * max(gain, 0.5) ** 2
 
-        step = (first + frame * HOP) // _STEP
-        sharing = (step * _STEP + _STEP - 1 - first) // HOP - (step * _STEP - 1 - first) // HOP
+        step = (first + frame * HOP) // STEP_SAMPLES
+        edge = step * STEP_SAMPLES - 1 - first
+        sharing = (edge + STEP_SAMPLES) // HOP - edge // HOP
         cues[step, 0] += energy / sharing
         cues[step, 1] += math.sqrt(energy) / math.sin(omega) / sharing
         cues[step, 2] += omega * SAMPLE_RATE / (2 * math.pi) / sharing
