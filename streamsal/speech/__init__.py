@@ -1,0 +1,1 @@
+"""Whether someone speaks."""
