@@ -1,0 +1,1 @@
+"""Training sound for the speech detector, and the script that fits it."""
