@@ -20,8 +20,8 @@ from streamsal.evaluation.saliency import DRAWS, even_spans, random_spans
 from streamsal.events import Skim
 from streamsal.pipeline.survey import survey
 from streamsal.settings import load_settings
-from streamsal.skim.spans import Span, Spans
 from streamsal.skim.whole import select_skim
+from streamsal.stream.spans import Span, Spans
 
 RATIO = 0.2
 BUNNY = DATA / "films" / "big_buck_bunny.ts"

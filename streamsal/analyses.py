@@ -3,6 +3,7 @@
 Operators are imported late, so that a run loads only what it was asked for.
 """
 
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -40,7 +41,7 @@ class Analysis(Struct, frozen=True, kw_only=True):
     needs: "tuple[str, ...] | Callable[[Settings], tuple[str, ...]]" = ()
     reads: "tuple[Input, ...] | Callable[[Settings], tuple[Input, ...]]" = ()
     # The bounds that `started` states, given its lookahead; by default that, under `emits`.
-    delays: Callable[[float, Stream], dict[str, float]] | None = None
+    delays: Callable[[float, Setup], dict[str, float]] | None = None
     group: str | None = None  # The entry points whose plugins run in its place.
     plugin: str | None = None  # The plugin that it comes from.
 
@@ -51,14 +52,20 @@ def _shots(setup: Setup) -> "Operator":
     return ShotDetector(setup.settings.shots)
 
 
-def _shot_delays(lookahead: float, started: Stream) -> dict[str, float]:
-    return {"cut": max(0.25, float(3 / started.rate)), "gradual": lookahead}
+def _shot_delays(lookahead: float, setup: Setup) -> dict[str, float]:
+    return {"cut": max(0.25, float(3 / setup.started.rate)), "gradual": lookahead}
 
 
 def _signals(setup: Setup) -> "Operator":
     from streamsal.signals.detector import SignalDetector
 
     return SignalDetector(setup.settings.signals)
+
+
+def _speech(setup: Setup) -> "Operator":
+    from streamsal.speech.detector import SpeechDetector
+
+    return SpeechDetector()
 
 
 def _words(setup: Setup) -> "Operator":
@@ -92,14 +99,22 @@ def _scenes(setup: Setup) -> "Operator":
     return make_grouper(setup.settings.scenes)
 
 
-_CURVES = ("words", "audio", "visual", "curve plugins")
+_CURVES = ("speech", "words", "audio", "visual", "curve plugins")
 
 
 def _saliency(setup: Setup) -> "Operator":
     from streamsal.saliency.fusion import Fusion
+    from streamsal.stream.block import TICK
 
     wait = max(setup.lookaheads.get(name, 0) for name in _CURVES)
-    return Fusion(setup.settings.saliency, wait)
+    return Fusion(setup.settings.saliency, math.ceil(wait / TICK) * TICK)
+
+
+def _saliency_delays(lookahead: float, setup: Setup) -> dict[str, float]:
+    from streamsal.stream.block import TICK
+
+    ends_on_a_tick = setup.settings.saliency.interval % TICK == 0
+    return {"saliency": lookahead - TICK * ends_on_a_tick}
 
 
 def _skim(setup: Setup) -> "Operator":
@@ -119,6 +134,7 @@ TABLE = (
     Analysis(name="cues", emits="cue"),
     Analysis(name="shots", build=_shots, emits="shot", cost="frame", delays=_shot_delays),
     Analysis(name="signals", build=_signals, emits="signal", reads=("sound",)),
+    Analysis(name="speech", build=_speech, reads=("sound",)),
     Analysis(name="text plugins", group="text", cost="heavy", reads=("sound",)),
     Analysis(
         name="words",
@@ -148,12 +164,13 @@ TABLE = (
         name="scenes",
         build=_scenes,
         emits="scene",
-        needs=("shots", "signals", "features", "feature plugins"),
+        needs=("shots", "signals", "speech", "features", "feature plugins"),
     ),
     Analysis(
         name="saliency",
         build=_saliency,
         emits="saliency",
+        delays=_saliency_delays,
         needs=lambda s: ("shots", *_CURVES, *(("scenes",) if s.saliency.needs_scenes else ())),
     ),
     Analysis(name="skim", build=_skim, emits="skim", needs=("saliency", "scenes")),

@@ -59,6 +59,7 @@ class Saliency(Event, kw_only=True, tag="saliency"):
     visual: float | None
     text: float | None
     fused: float | None
+    speech: float | None = None  # The share of the interval in which someone speaks.
 
 
 class Skim(Event, kw_only=True, tag="skim"):

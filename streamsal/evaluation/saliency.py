@@ -7,9 +7,9 @@ from msgspec import Struct, structs
 
 from streamsal.saliency.settings import RuleName, SaliencySettings, ScopeName
 from streamsal.skim.settings import SkimSettings
-from streamsal.skim.spans import Span
 from streamsal.skim.whole import fuse, select
 from streamsal.stream.block import STEP_RATE, Block
+from streamsal.stream.spans import Span
 
 RATIOS = (0.2, 0.33, 0.5)
 BLIND_SEGMENT = 3.0  # Seconds; about as long as a real skim's.

@@ -48,10 +48,11 @@ class Plan:
     def delays(self, started: Stream, lookaheads: dict[str, float]) -> dict[str, float]:
         """The bound on each kind of decision."""
         delays: dict[str, float] = {}
+        setup = Setup(self._settings, started, lookaheads, {})
         for row in self.rows:
             if row.emits and row.build:
                 lookahead = lookaheads[row.name]
-                delays |= row.delays(lookahead, started) if row.delays else {row.emits: lookahead}
+                delays |= row.delays(lookahead, setup) if row.delays else {row.emits: lookahead}
         return delays
 
     def _table(self) -> Iterator[Analysis]:

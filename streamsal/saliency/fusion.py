@@ -1,6 +1,7 @@
 """Normalisation and fusion of the cue curves into one, and the saliency events."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from streamsal.saliency.curves import LEAST_RANGES, LOOK, curve_rows
 from streamsal.saliency.neighbours import NeighbourScore, load_model
 from streamsal.saliency.rules import Rule, Scope
 from streamsal.saliency.settings import DEFAULT_WEIGHTS, SaliencySettings
+from streamsal.speech.curve import SPEECH, THRESHOLD
 from streamsal.stream.block import STEP_RATE, TICK, Block, Track
 from streamsal.stream.normaliser import Normaliser
 from streamsal.stream.operator import Ticked
 
-_REPORTED = ("audio", "visual", "text", "fused")
+_REPORTED = ("audio", "visual", "text", SPEECH, "fused")
 
 
 class Fusion(Ticked):
@@ -65,7 +67,10 @@ class Fusion(Ticked):
         start, curves = self._done, {}
         if stop > start:
             cues = {name: self._take(name, stop) for name in sorted(self._waiting)}
+            speech = cues.pop(SPEECH, None)  # It is reported, and not fused.
             saliency = self._fuse(cues, stop - start)
+            if speech is not None:
+                saliency[SPEECH] = np.where(np.isnan(speech), speech, speech > THRESHOLD)[:, 0]
             absent = np.full(stop - start, np.nan, np.float32)
             rows = [saliency.get(name, absent) for name in _REPORTED]
             self._unreported = np.concatenate([self._unreported, rows], axis=1)
@@ -108,10 +113,11 @@ class Fusion(Ticked):
             rows, self._unreported = self._unreported[:, :steps], self._unreported[:, steps:]
             present = rows == rows
             totals, counts = rows.sum(axis=1, where=present).tolist(), present.sum(axis=1).tolist()
-            means = [round(t / n, 4) if n else None for t, n in zip(totals, counts, strict=True)]
-            audio, visual, text, fused = means
+            means: list[Any] = [
+                round(t / n, 4) if n else None for t, n in zip(totals, counts, strict=True)
+            ]
             events.append(
-                Saliency(time=time, decided=now, audio=audio, visual=visual, text=text, fused=fused)
+                Saliency(time=time, decided=now, **dict(zip(_REPORTED, means, strict=True)))
             )
             self._interval += 1
         return events

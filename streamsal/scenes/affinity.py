@@ -19,6 +19,7 @@ from streamsal.scenes.similarity import condense, similarities
 
 # What a transition or a signal adds to the log odds of a boundary. These are set, not learnt.
 MARKS = {"fade": 2.5, "wipe": 1.5, "dissolve": 1.0, "black": 1.5, "silence": 1.0}
+MARKS["speech"] = -3.0  # A sentence that runs across the cut.
 USUAL_CHANCE = 0.13
 # A missed boundary spoils two scenes and a false one spoils part of one, so the bar is low.
 _BAR = -1.62
@@ -76,7 +77,7 @@ class AffinityClassifier:
             return None
         coming = [shot for shot in shots[position:] if shot.vectors]
         likeness = similarities(past + coming)
-        if not (likeness.any() or _bonus(coming[0])):
+        if not (likeness.any() or _bonus(coming[0]) > 0):
             return None
         cues = measure(past + coming, likeness, len(past))
         scores = self._network.scores(self._network.hidden(cues))

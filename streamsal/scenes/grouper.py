@@ -13,10 +13,14 @@ from streamsal.scenes.affinity import AffinityClassifier
 from streamsal.scenes.graph import GraphClassifier
 from streamsal.scenes.history import BoundaryClassifier, SeenShot
 from streamsal.scenes.settings import SceneSettings
+from streamsal.speech.curve import spoken_spans
 from streamsal.stream.block import TICK, Block, Features
+from streamsal.stream.spans import Spans
 
 # Black or silence that ends this close to the start of a shot belongs to its boundary.
 SIGNAL_REACH = 0.75
+# Speech runs across a cut if it is unbroken for this long on both sides, which is known this late.
+_SENTENCE_REACH, _SPEECH_DELAY = 0.3, 1.2
 # A feature that was asked for and has not come after this many shots is probably misspelt.
 _PATIENCE = 20
 
@@ -58,6 +62,7 @@ class Grouper:
         self._ticked = ticked
         self._shots = [SeenShot(0, 0.0)]
         self._dues: deque[float] = deque()  # Of the newest shots, which are not judged yet.
+        self._speech = Spans()
         self._signal_ends: dict[str, float] = {}
         self._now = 0.0
 
@@ -66,6 +71,8 @@ class Grouper:
             (event.decided, event) for event in block.events if isinstance(event, Shot | Signal)
         ]
         news += [(features.known, features) for features in block.features]
+        for span in spoken_spans(block):
+            self._speech.add(*span)
         scenes: list[Scene] = []
         for known, item in sorted(news, key=itemgetter(0)):  # Stable: a shot before its features.
             scenes += self._decide_until(math.nextafter(known, 0))
@@ -78,7 +85,9 @@ class Grouper:
             else:
                 self._add_features(item)
         self._now = max(self._now, block.now)
-        return Block(now=block.now, events=scenes + self._decide_until(block.now))
+        scenes += self._decide_until(block.now)
+        self._speech.forget(self._now - self.lookahead - 2 * _SPEECH_DELAY)
+        return Block(now=block.now, events=scenes)
 
     def flush(self) -> Block:
         return Block(now=self._now, events=self._decide(len(self._dues), self._now))
@@ -127,6 +136,12 @@ class Grouper:
         if not count:
             return []
         first = len(self._shots) - len(self._dues)
+        for shot in self._shots[first:]:
+            speaking, start, end = self._speech.around(shot.start)
+            reach = min(shot.start - start, end - shot.start)
+            known = now // TICK * TICK >= shot.start + _SPEECH_DELAY
+            if speaking and known and reach >= _SENTENCE_REACH:
+                shot.marks.add("speech")
         verdicts = self._classifier.judge(self._shots, range(first, first + count))
         scenes = [
             Scene(time=shot.start, decided=now, shot=shot.index, confidence=round(confidence, 3))

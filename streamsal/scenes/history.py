@@ -8,7 +8,7 @@ from msgspec import Struct
 
 
 class SeenShot(Struct):
-    """A shot as far as it is known. `marks` names its transition and the signals at its start."""
+    """A shot as far as it is known. `marks` names its transition, and signals or speech there."""
 
     index: int
     start: float

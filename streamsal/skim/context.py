@@ -9,9 +9,10 @@ import numpy as np
 from streamsal.events import Scene, Shot, Signal, Skim
 from streamsal.saliency.curves import LOOK, LOOK_SIZE
 from streamsal.skim.settings import SkimSettings
-from streamsal.skim.spans import INSTANT, Span, Spans
+from streamsal.speech.curve import spoken_spans
 from streamsal.stream.block import STEP_RATE, Block, Track, Word
 from streamsal.stream.ring import Ring
+from streamsal.stream.spans import INSTANT, Span, Spans
 
 LONGEST_SEGMENT = 30.0
 SLIVER = 1.0  # Less of a shot than this, at a segment's edge, is a flash.
@@ -21,6 +22,7 @@ START, END = 1, -1  # An edge's side: the direction in which its segment lies.
 _DARK_LUMA = 21
 _SIGNAL_DELAY = 1.5  # The end of black can be announced this late.
 _LATE_WORD_GAIN = 0.7  # About what a word adds under the default fusion.
+_SHORTEST_PAUSE = 0.15
 _BREATH = 0.12  # Speech this near an edge makes it abrupt.
 
 
@@ -45,6 +47,7 @@ class SkimContext:
         self._fused, self._looks = Ring(steps), Ring(steps, (LOOK_SIZE,))
         self._black, self._gradual = Spans(), Spans()
         self._words = Spans(reach=-INSTANT)  # Between two words that touch, a cut is clean.
+        self._speech = Spans(reach=_SHORTEST_PAUSE)
         self._late_words: list[Word] = []
         self._cuts: list[float] = []
         self._scenes = [0.0]
@@ -58,6 +61,8 @@ class SkimContext:
         if looks := block.curves.get(LOOK):
             _extend(self._looks, looks)
             self._blank(looks, looks.values.max(axis=1) < _DARK_LUMA)
+        for span in spoken_spans(block):
+            self._speech.add(*span)
         for word in block.words:
             self._words.add(word.start, word.end)
             if word.known > word.start + self._wait:
@@ -114,17 +119,17 @@ class SkimContext:
         """The times worth trying for an edge, from `low` to `high`."""
         steps = np.arange(math.ceil(low * STEP_RATE), high * STEP_RATE) / STEP_RATE
         cuts = self._near(low, high)
-        marks = [low, high, *self._words.edges(low, high)]
+        marks = [low, high, *self._words.edges(low, high), *self._speech.edges(low, high)]
         marks += [cut + shift for cut in cuts for shift in (-self._inset, 0, self._inset)]
         return np.sort(np.concatenate([steps, [mark for mark in marks if low <= mark <= high]]))
 
     def speech_flaws(self, times: np.ndarray) -> np.ndarray:
         """How badly an edge at each of the rising `times` would break into speech."""
-        words = self._words
+        words, heard = self._words, 2.0 * self._speech.inside(times)
         if not words.edges(times[0] - _BREATH, times[-1] + _BREATH):
-            return np.zeros(len(times))
+            return heard
         abrupt = words.inside(times - _BREATH) | words.inside(times + _BREATH)
-        return 4.0 * words.inside(times) + 0.05 * abrupt
+        return heard + 4.0 * words.inside(times) + 0.05 * abrupt
 
     def picture_flaws(self, times: np.ndarray, side: int) -> np.ndarray:
         """How badly it would show a sliver or ghost of a shot, or half a transition."""
@@ -201,7 +206,7 @@ class SkimContext:
                 self._black_since = None
 
     def _forget(self, before: float) -> None:
-        for spans in (self._black, self._gradual, self._words):
+        for spans in (self._black, self._gradual, self._words, self._speech):
             spans.forget(before)
         del self._cuts[: bisect_left(self._cuts, before)]
         del self._scenes[: max(bisect_left(self._scenes, before) - 1, 0)]

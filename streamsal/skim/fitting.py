@@ -4,7 +4,7 @@ import math
 
 from streamsal.skim.context import END, START, SkimContext, Zone
 from streamsal.skim.pieces import SHORTEST
-from streamsal.skim.spans import INSTANT, Span, Spans
+from streamsal.stream.spans import INSTANT, Span, Spans
 
 _CLOSE_ENOUGH = 0.004  # Of the length.
 # How far an edge may move in each pass, and the share of the edges that may.

@@ -11,9 +11,9 @@ from streamsal.skim.budget import Budget
 from streamsal.skim.context import LONGEST_SEGMENT, REACH, SkimContext, Zone
 from streamsal.skim.pieces import LONGEST, SHORTEST, SURROUNDINGS, Offers, Piece, next_piece
 from streamsal.skim.settings import SkimSettings
-from streamsal.skim.spans import INSTANT
 from streamsal.stream.block import STEP_RATE, TICK, Block
 from streamsal.stream.operator import Ticked
+from streamsal.stream.spans import INSTANT
 
 DEADLINE = 10.0
 

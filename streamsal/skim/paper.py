@@ -3,9 +3,9 @@
 import numpy as np
 
 from streamsal.skim.context import SkimContext, Zone
-from streamsal.skim.spans import Span, Spans
 from streamsal.stream.block import STEP_RATE
 from streamsal.stream.quantile import RunningMedian
+from streamsal.stream.spans import Span, Spans
 
 MEDIAN, SHORTEST, WIDEST_JOINED = 41, 20, 10  # Steps, which are the paper's frames.
 

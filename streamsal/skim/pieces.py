@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from streamsal.skim.context import END, START, SkimContext, Zone
-from streamsal.skim.spans import INSTANT, Span
 from streamsal.stream.block import STEP_RATE
+from streamsal.stream.spans import INSTANT, Span
 
 SHORTEST, LONGEST = 1.8, 3.6
 SURROUNDINGS = 15.0  # A piece stands out, or not, from this many seconds before it and half after.

@@ -15,9 +15,9 @@ from streamsal.skim.context import SkimContext, Zone
 from streamsal.skim.fitting import fit
 from streamsal.skim.pieces import Offers, next_piece
 from streamsal.skim.settings import SkimSettings
-from streamsal.skim.spans import INSTANT, Span, Spans
 from streamsal.stream.block import STEP_RATE, Block, Track
 from streamsal.stream.operator import run
+from streamsal.stream.spans import INSTANT, Span, Spans
 
 log = logging.getLogger(__name__)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from streamsal.speech.curve import SPEECH
 from streamsal.speech.features import REACH, SpeechFeatures
 from streamsal.stream.block import SOUND_LAG, STEP_RATE, Block, Track
 from streamsal.stream.network import Network
@@ -58,4 +59,4 @@ class SpeechDetector(Ticked):
         probabilities = self._network.push(self._features.push(samples))[:, 0]
         early = max(self._first + DELAY - steps.start, 0)  # Verdicts on steps before the first.
         curve = Track(steps.start - DELAY + early, probabilities[early:])
-        return Block(curves={"speech": curve}) if curve else Block()
+        return Block(curves={SPEECH: curve}) if curve else Block()

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from streamsal.evaluation.saliency import even_spans, precision, random_spans, rank_correlations
-from streamsal.skim.spans import Spans
+from streamsal.stream.spans import Spans
 
 
 def test_precision_is_the_salient_share_of_what_was_selected():

@@ -140,3 +140,14 @@ def test_a_curve_at_another_rate_is_refused():
 def test_it_conforms(settings):
     block = stream(boundaries(4, 12), audio=np.stack([A, V, T], axis=1), faces=V, text=T)
     check_operator(lambda: Fusion(SaliencySettings(**settings), 0.5), block)
+
+
+def test_speech_is_reported_as_a_share_and_is_not_fused():
+    speech = np.where(np.arange(STEPS) < 35, 0.9, 0.1)
+    speech[75:] = np.nan
+    plain, spoken = (
+        run(Fusion(SaliencySettings(), 1), [stream(audio=np.tile(A, (3, 1)).T, **more)]).events
+        for more in ({}, {"speech": speech})
+    )
+    assert [event.speech for event in spoken[:4]] == [1, 0.4, 0, None]
+    assert [(event.fused, None) for event in spoken] == [(e.fused, e.speech) for e in plain]

@@ -8,7 +8,7 @@ from streamsal.events import Shot, Signal
 from streamsal.scenes.grouper import make_grouper
 from streamsal.scenes.settings import SceneSettings
 from streamsal.scenes.table import group_table
-from streamsal.stream.block import TICK, Block, Features
+from streamsal.stream.block import TICK, Block, Features, Track
 from streamsal.stream.conformance import check_operator
 from streamsal.stream.operator import run
 
@@ -102,3 +102,17 @@ def test_a_transition_reported_past_the_deadline_gives_no_late_event(table):
 def test_a_feature_that_never_comes_is_named_once(table, caplog):
     assert live(*table(x=scenes_of(40)).blocks(), features=("color",)) == []
     assert caplog.messages == ["scenes: nothing provides the feature color"]
+
+
+def test_a_sentence_across_a_cut_joins_its_shots(table):
+    stream = Block.join(table(4, x=scenes_of(48, noise=0.9)).blocks())
+    doubtful = min(live(stream), key=lambda scene: scene.confidence).time
+
+    def spoken(start, end):
+        steps = np.arange(25 * 192) / 25
+        speech = Track(0, ((doubtful + start <= steps) & (steps < doubtful + end)).astype("f4"))
+        return Block.join([stream, Block(curves={"speech": speech})])
+
+    assert doubtful in [scene.time for scene in live(spoken(-2, 0.1))]
+    assert doubtful not in [scene.time for scene in live(spoken(-2, 1))]
+    check_operator(lambda: make_grouper(SceneSettings()), spoken(-2, 1))
