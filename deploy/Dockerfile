@@ -8,7 +8,7 @@ RUN python -m venv /opt/streamsal \
 FROM python:3.11-slim-bookworm AS base
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends srt-tools tini \
+    && apt-get install -y --no-install-recommends libsrt1.5-gnutls tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --no-create-home --home-dir /tmp streamsal \
     && install -d -o streamsal /var/lib/streamsal
