@@ -1,0 +1,1 @@
+"""HLS: playlists are read here, and their segments are handed to PyAV."""

@@ -1,0 +1,65 @@
+"""What a connection yields: open containers, and word of what is missing between them."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from av.container import InputContainer
+from msgspec import Struct
+
+from streamsal.ingest.tracks import Tracks
+
+if TYPE_CHECKING:
+    from streamsal.ingest.hls.variants import Subtitles
+
+
+class Outage(Struct):
+    """The feed went away. Without `seconds`, the wall clock tells for how long."""
+
+    reason: str
+    seconds: float | None = None
+
+
+class Skip(Struct):
+    """A stretch of known length is lost."""
+
+    seconds: float
+    reason: str
+
+
+class SoundLoss(Struct):
+    """Among packets: only the sound is lost from here. With no reason it is merely overdue."""
+
+    seconds: float
+    reason: str | None = None
+
+
+class TaggedCue(Struct):
+    """A cue that a playlist states."""
+
+    offset: float  # Seconds from the start of its segment.
+    fields: dict[str, Any]  # Of its event.
+
+
+class SegmentStart(Struct):
+    """Among packets: the next one is the first of a segment's leading track."""
+
+    date: float | None
+    cues: list[TaggedCue]
+
+
+class Part(Struct):
+    """A container, which closes when the next part is asked for."""
+
+    container: InputContainer
+    tracks: Tracks
+    packets: Iterator[Any]  # PyAV's, none of them empty, and the notices above.
+    may_jump: bool  # Whether its timestamps may.
+    live: bool = False
+    duration: float | None = None  # Of the whole source.
+    segmented: bool = False  # A playlist or manifest states the source's length.
+    cadence: float = 0.0  # Seconds from one delivery to the next.
+    segment_length: float = 0.0
+    follows_wall: bool = True  # Else the source itself tells what time was lost.
+    restarts: bool = False  # Its timestamps have nothing to do with those before.
+    offset: int = 0  # From the positions of its packets to those in the bytes that were read.
+    subtitles: "Subtitles | None" = None
