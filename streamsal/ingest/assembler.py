@@ -12,9 +12,10 @@ from msgspec.structs import replace
 
 from streamsal import scte35
 from streamsal.errors import StreamsalError
-from streamsal.events import Cue, Stream
+from streamsal.events import Stream
 from streamsal.frame_index import ABSENT
 from streamsal.ingest.captions.reader import CaptionReader
+from streamsal.ingest.cues import CueReader
 from streamsal.ingest.decoding.video import STILL_INTERVAL, Format, Frame, Wants
 from streamsal.ingest.demuxer import (
     KEY_FRAME_WAIT,
@@ -22,13 +23,13 @@ from streamsal.ingest.demuxer import (
     Closed,
     Interrupted,
     Lost,
-    Missed,
     Opened,
 )
 from streamsal.ingest.frame_counter import FrameCounter
+from streamsal.ingest.liveness import NO_MEDIA
 from streamsal.ingest.message import Begin, End, StageMessage, StatusUpdate
 from streamsal.ingest.pace import SECOND
-from streamsal.ingest.packets import TimedPacket
+from streamsal.ingest.packets import Missed, TimedPacket
 from streamsal.ingest.pictures import jpeg, upright
 from streamsal.ingest.source import public_name
 from streamsal.ingest.ticks import MOST_SKEW, FrameStamp, TickCutter, gather_stamps
@@ -63,9 +64,11 @@ class Assembler:
         self._captions, self._recorder = captions, recorder
         self._cutter, self._watchdog = TickCutter(captions), Watchdog(timeout)
         self._status, self._next_report = Status(), 0.0
+        self._cues = CueReader()
         self._opened: Opened
         self._origin: int | None = None
         self._waiting: deque[TimedPacket] = deque(maxlen=_MOST_WAITING)  # Until time zero is known.
+        self._missed_early: list[Missed] = []
         self._format: Format | None = None
         self._described: dict[str, Any] = {}
         self._fresh = False  # Nothing of this connection has been described yet.
@@ -103,6 +106,8 @@ class Assembler:
                 self._cutter.mark_missing(self._cutter.seen)
             case Missed() if self.begun:
                 self._note_missed(message)
+            case Missed() if message.reason and self._opened.segment_length:
+                self._missed_early.append(message)
 
     def wait(self) -> Batches:
         """Send what can go ahead of its tick. If a feed has stalled, time goes on without it."""
@@ -111,7 +116,7 @@ class Assembler:
         opened, cutter, watchdog = self._opened, self._cutter, self._watchdog
         if opened.live and watchdog.look():
             if watchdog.timed_out:
-                self._lose("no picture or sound arrived in time")
+                self._lose(NO_MEDIA)
             until = self._seconds(opened.clock.wall.present()) - watchdog.allowance
             if until > cutter.closed + TICK:
                 cutter.missing_until = max(cutter.missing_until, until)
@@ -161,6 +166,7 @@ class Assembler:
         picture, sound = (_FEED_PATIENCE, _FEED_PATIENCE) if opened.live else patience
         cutter.patience = {"video": picture, "audio": sound}
         self._frame_length = float(1 / (tracks.frame_rate or 25))
+        self._cues.segment_length = opened.segment_length
         self._watchdog.cadence = max(opened.cadence, self._frame_length)
         if self._recorder:
             self._recorder.attach(tracks.video, tracks.audio, tracks.frame_rate)
@@ -184,6 +190,14 @@ class Assembler:
     def _begin(
         self, origin: int, pts: int | None, picture: Format | None, first: TimedPacket
     ) -> Batches:
+        if lost := self._opened.lost_before:
+            start = origin - round(lost.seconds * SECOND)
+            self._missed_early.insert(0, Missed(start, origin, reason=lost.reason))
+            leader: Any = self._opened.tracks.video if picture else self._opened.tracks.audio
+            pts = None if pts is None else pts - round(lost.seconds / leader.time_base)
+            origin, self._joined = start, False
+            self._counter.count(0.0, self._frame_length)
+            self._cutter.mark_missing(0.0)
         self._origin, self._format, self._fresh = origin, picture, False
         self._described = self._describe()
         self._status.connected = True
@@ -201,6 +215,8 @@ class Assembler:
         )
         stamp = self._stamp(0.0, 0 if picture else ABSENT, pts, first)
         yield [Begin(started, origin, gather_stamps([stamp]))]
+        while self._missed_early:
+            self._note_missed(self._missed_early.pop(0))
         while self._waiting:
             yield from self._place(self._waiting.popleft())
 
@@ -224,7 +240,7 @@ class Assembler:
         elif timed.role == "subtitles" and self._captions:
             self._captions.packet(timed.packet, time)
         elif timed.role == "splice":
-            self._splice(bytes(timed.packet), time)
+            self._note_cue(timed, time)
         yield from cutter.ticks()
 
     def _show(self, frame: Frame, timed: TimedPacket) -> None:
@@ -298,6 +314,8 @@ class Assembler:
             if opened.clock.may_jump and ratio[1] == scte35.PTS_RATE:
                 pts %= scte35.PTS_WRAP
         date = timed.arrived if opened.live else math.nan
+        if timed.epoch is not None:
+            date = timed.epoch + (self._origin or 0) / SECOND + time
         pts = ABSENT if pts is None else pts
         return FrameStamp(time, number, pts, date, ratio, timed.arrived, picture)
 
@@ -311,7 +329,9 @@ class Assembler:
             log.warning("no input from %s: %s", public_name(self._source), reason)
 
     def _note_alive(self, time: float) -> None:
+        self._opened.decoded_at = wall.monotonic()
         due = self._cutter.closed if self._outage is None else math.inf
+        due = -math.inf if self._fresh else due  # A new container has held nothing back.
         if not self._watchdog.note(time, due) or self._outage is None:
             return
         length, self._outage = round(max(time - self._outage, 0), 3), None
@@ -322,9 +342,11 @@ class Assembler:
         log.info("%s is back after %.1f s", public_name(self._source), length)
 
     def _note_missed(self, missed: Missed) -> None:
-        start, end = self._seconds(missed.start), self._seconds(missed.end)
-        self._missed_end = end
+        start, end = max(self._seconds(missed.start), 0.0), self._seconds(missed.end)
         self._cutter.missing_until = max(self._cutter.missing_until, end)
+        if missed.reason is None:
+            return
+        self._missed_end = end
         length = round(end - start, 3)
         if missed.shed:
             reason = "decoding fell behind"
@@ -343,20 +365,19 @@ class Assembler:
                 reason="it came too late for saliency",
             )
 
-    def _splice(self, section: bytes, zero: float) -> None:
+    def _note_cue(self, timed: TimedPacket, time: float) -> None:
+        now = max(self._cutter.now, 0)
         try:
-            fields = scte35.parse(section)
+            if timed.cue:
+                cue = self._cues.from_tag(timed.cue, time, now)
+            else:
+                cue = self._cues.from_section(bytes(timed.packet), time, now)
         except ValueError as error:
             self._status.damaged += 1
             log.debug("skipped %s", error)
             return
-        if fields["command"] in ("splice_null", "bandwidth_reservation"):
-            return  # They only keep the track alive.
-        time = now = max(self._cutter.now, 0)
-        if fields.get("splice_pts") is not None:
-            ahead = zero + fields["splice_pts"] / scte35.PTS_RATE - now
-            time += math.remainder(ahead, scte35.PTS_WRAP / scte35.PTS_RATE)
-        self._cutter.add_event(Cue(time=time, decided=now, **fields))
+        if cue:
+            self._cutter.add_event(cue)
 
     def _note_format(self, picture: Format | None, time: float | None = None) -> None:
         before, self._format, self._fresh = self._format, picture, False

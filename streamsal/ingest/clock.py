@@ -6,13 +6,11 @@ Times here are whole nanoseconds, each computed from its own timestamp, so no er
 import math
 from fractions import Fraction
 
-from av.container import InputContainer
 from av.packet import Packet
 
 from streamsal.ingest.pace import SECOND, DriftFollower, WallAnchor
 from streamsal.scte35 import PTS_RATE, PTS_WRAP
 
-_DISCONTINUOUS = 0x200  # AVFMT_TS_DISCONT
 _WRAP = PTS_WRAP * SECOND // PTS_RATE
 _HALF_WRAP = _WRAP // 2
 _BACKWARD = SECOND // 4  # Less is jitter.
@@ -58,12 +56,14 @@ class MediaClock:
         self._timeout = timeout * SECOND
         self._begun = self._live = self._follows_wall = self._returning = False
         self._skipped: int | None = None
+        self._restarting = False
+        self._start = 0
 
     def connect(
-        self, container: InputContainer, frame_rate: Fraction | None, live: bool, wall: bool = False
+        self, may_jump: bool, frame_rate: Fraction | None, live: bool, wall: bool = False
     ) -> None:
         """With `wall`, time that passes with no media counts by the wall clock."""
-        self.may_jump = live or bool(container.format.flags & _DISCONTINUOUS)
+        self.may_jump = live or may_jump
         self._forward = _FORWARD if self.may_jump else _FORWARD_IN_FILES
         self._frame = int(SECOND / (frame_rate or 25))
         self._live, self._follows_wall = live, wall
@@ -72,6 +72,14 @@ class MediaClock:
     def step(self) -> int:
         """The length of the leader's newest packet."""
         return self._leader.step
+
+    @property
+    def elapsed(self) -> int:
+        return self.now + self.step - self._start
+
+    def restart(self) -> None:
+        """The next packet is the leader's, and its timestamp says nothing of the time passed."""
+        self._restarting = True
 
     def interrupt(self, seconds: float | None = None) -> None:
         """Input is lost before the next packet: `seconds` of it, or else as the wall clock says."""
@@ -117,7 +125,8 @@ class MediaClock:
         self.now = time if other.last is None else max(time, other.last)
         step = (packet.duration or 0) * scale // divisor
         clock.step = min(step, max(SECOND, self._frame)) or self._frame
-        self._begun = True
+        self._start = self._start if self._begun else self.now
+        self._begun, self._restarting = True, False
         if self._live:
             self.wall.note(self.now)
         return shown
@@ -140,11 +149,13 @@ class MediaClock:
         if not (self._returning or jumps or passed > self._timeout + _NOTICED + self._frame):
             return False
         # Timestamps that ran on through the loss tell its length more exactly than any estimate.
-        if passed - min(passed // 2 + _BACKWARD, _FORWARD) <= leap <= passed + _FORWARD:
+        ran_on = passed - min(passed // 2 + _BACKWARD, _FORWARD) <= leap <= passed + _FORWARD
+        if ran_on and not self._restarting:
             self.now = due + leap
             offset = self._leader.offset
         else:
-            self.now = self.now + clock.step + passed
+            stated = self._skipped is not None and self.now - due < _SKEW
+            self.now = (due if stated else self.now + clock.step) + passed
             offset, self._drift = self.now - (stamp or 0), DriftFollower()
         self._leader, self._follower = _TrackClock(offset), _TrackClock(offset + self._drift.shift)
         self._returning, self._skipped = False, None
@@ -175,8 +186,11 @@ class MediaClock:
         time = self.now + _unwrap(stamp + clock.offset - self.now)
         if clock.last is None:
             time = time if self._begun else stamp
-        elif not clock.last - backward <= time <= self.now + self._forward:
-            self.gap = (time - clock.last - clock.step) / SECOND
+        elif self._restarting or not clock.last - backward <= time <= self.now + self._forward:
+            if self._restarting:
+                self._follower = _TrackClock()
+            else:
+                self.gap = (time - clock.last - clock.step) / SECOND
             clock.leapt, self._drift = self.now, DriftFollower()
             # Go on from the last picture, unless the sound has long gone on without it.
             time = (

@@ -1,179 +1,277 @@
-"""Opening a source of any kind with PyAV."""
+"""One attempt to read a source of any kind."""
 
+import math
 import os
 import shutil
 import stat
 import sys
 import tempfile
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 from threading import Event
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 import av
-from av.codec.hwaccel import HWAccel, hwdevices_available
-from av.container import InputContainer
 
 from streamsal.errors import StreamsalError, UsageError
-from streamsal.ingest.pipes import Pipe, microphone, needs_seeking, srt_bridge
+from streamsal.ingest.bytestream import ByteStream
+from streamsal.ingest.containers import Opener, watch
+from streamsal.ingest.dash import dash_bridge, is_manifest, read_manifest
+from streamsal.ingest.failures import explain
+from streamsal.ingest.liveness import Liveness
+from streamsal.ingest.parts import Outage, Part, Skip
+from streamsal.ingest.pipes import microphone, needs_seeking, read_descriptor
+from streamsal.ingest.rtp import rtp_payloads
 from streamsal.ingest.settings import InputSettings
-from streamsal.ingest.source import DEVICE_SCHEMES, FEED_SCHEMES, public_name, scheme
-from streamsal.ingest.transport import TransportStream, is_transport_stream
-from streamsal.redaction import redact
+from streamsal.ingest.source import DEVICE_SCHEMES, FEED_SCHEMES, scheme
+from streamsal.ingest.transport import is_transport_stream
 from streamsal.stream.block import SAMPLE_RATE
+
+if TYPE_CHECKING:
+    from streamsal.ingest.web import WebClient
+
+Parts = Iterator[Part | Outage | Skip]
 
 # No "file" among them: a remote playlist must not reach this machine's files.
 _NETWORK = "http,https,httpproxy,tcp,tls,crypto,data,udp,rtp,rtmp,rtmps"
 _CAMERAS = {"linux": "v4l2", "darwin": "avfoundation", "win32": "dshow"}
+_KNOWN_BY_CONTENT = (None, "hls", "dash", "mpegts")  # Values of `input.format`.
 _HEAD = 2048
-_RELOADS = "7"  # Two a segment: a playlist is frozen once about three segments are overdue.
+_PROBING = 2.0  # Seconds, on top of the timeout, for FFmpeg to open a feed.
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 class Connection:
-    """One attempt to read a source. Iterate it for its containers: usually one."""
+    """Iterate it for its parts: usually one. `seen` says that an earlier attempt had media."""
 
     def __init__(
-        self, source: str, settings: InputSettings, stop: Event, idle: Callable[[], None]
+        self,
+        source: str,
+        settings: InputSettings,
+        stop: Event,
+        idle: Callable[[], None] = lambda: None,
+        *,
+        seen: bool = False,
     ) -> None:
         self._source, self._settings, self._stop, self._idle = source, settings, stop, idle
         self._scheme = scheme(source)
         self._feed = self._scheme in FEED_SCHEMES + DEVICE_SCHEMES
         self.live = self._feed if settings.live is None else settings.live
-        self.duration: float | None = None
-        self.transport: TransportStream | None = None
+        self.liveness = Liveness()
         # Whether the source may come back after it ends.
         self.reopens = self._scheme not in ("", "file")
+        self._duration: float | None = None
+        self._endless = False  # It states no length, so it is a feed unless its container does.
+        self._resources = ExitStack()
+        self._opener = Opener(settings, seen=seen)
+        self._opener.is_feed = self._feed or self.live
+        self._opener.may_jump = self.live
+        if self._scheme:
+            self._opener.options = {"protocol_whitelist": _NETWORK, "rtsp_transport": "tcp"}
+        if self._feed:
+            self._opener.options |= {"overrun_nonfatal": "1", "buffer_size": str(8 << 20)}
+            self.liveness.timeout = settings.timeout
 
-    def __iter__(self) -> Generator[InputContainer]:
-        with ExitStack() as resources:
+    def __iter__(self) -> Generator[Part | Outage | Skip]:
+        with self._resources:
             try:
-                yield from self._containers(resources)
+                for item in self._parts():
+                    if isinstance(item, Part):
+                        self.live |= self._endless and self._settings.live is None
+                        item.live, item.duration = self.live, self._duration
+                    yield item
             except av.FFmpegError:
                 raise
             except ValueError as error:  # A malformed URL, or an unknown format.
                 raise UsageError(explain(error)) from None
 
-    def _containers(self, resources: ExitStack) -> Iterator[InputContainer]:
-        name = self._source.removeprefix(f"{self._scheme}:")
+    def _parts(self) -> Parts:
+        name, format = self._source.removeprefix(f"{self._scheme}:"), self._settings.format
         if self._scheme == "camera":
-            yield from self._open(name, _CAMERAS.get(sys.platform))
-        elif self._scheme == "mic":
-            sound = SimpleNamespace(read=resources.enter_context(microphone(name)))
-            yield from self._open(sound, "s16le", sample_rate=str(SAMPLE_RATE), probesize="32")
-        elif self._scheme == "srt":
-            descriptor = resources.enter_context(srt_bridge(self._source))
-            pipe = Pipe(descriptor, self._stop, self._idle, self._settings.timeout)
-            if not pipe.peek(1):
-                raise ConnectionError("no SRT connection was made")
-            yield from self._open_transport(pipe.read)
-        elif self._scheme == "udp":
-            for raw in self._open(self._source, "data", raw_packet_size="65536"):
-                datagrams = map(bytes, raw.demux())
-                yield from self._open_transport(lambda _: next(datagrams, b""))  # noqa: B023
-        elif self._scheme == "file":
-            yield from self._open_local(unquote(urlsplit(self._source).path), resources)
-        elif self._settings.format and os.path.isfile(self._source):
-            yield from self._open(f"file:{self._source}")
-        elif self._scheme or self._settings.format:
-            yield from self._open("pipe:" if self._source == "-" else self._source)
-        else:
-            yield from self._open_local(self._source, resources)
+            return self._by_ffmpeg(name, _CAMERAS.get(sys.platform))
+        if self._scheme == "mic":
+            sound = SimpleNamespace(read=self._resources.enter_context(microphone(name)))
+            return self._by_ffmpeg(sound, "s16le", sample_rate=str(SAMPLE_RATE), probesize="32")
+        if self._scheme == "srt":
+            return self._srt()
+        if self._scheme == "udp" or (self._scheme in ("rtp", "tcp") and format in (None, "mpegts")):
+            return self._socket()
+        if self._scheme == "file":
+            return self._local(unquote(urlsplit(self._source).path))
+        if self._scheme in ("http", "https") and format in _KNOWN_BY_CONTENT:
+            return self._web()
+        if not self._scheme and format in _KNOWN_BY_CONTENT:
+            return self._local(self._source)
+        if os.path.isfile(self._source):
+            return self._by_ffmpeg(f"file:{self._source}")
+        return self._by_ffmpeg("pipe:" if self._source == "-" else self._source)
 
-    def _open_local(self, path: str, resources: ExitStack) -> Iterator[InputContainer]:
+    def _local(self, path: str) -> Parts:
         if path == "-" and sys.stdin is None:  # Descriptor 0 is then some other file of ours.
             raise StreamsalError("it is closed")
         descriptor = os.dup(0) if path == "-" else os.open(path, _READ)
-        resources.callback(os.close, descriptor)
-        pipe = Pipe(descriptor, self._stop, self._idle)
-        head = pipe.peek(_HEAD)
+        self._resources.callback(os.close, descriptor)
+        stream = self._stream(read_descriptor(descriptor, self._stop, self._idle))
+        head = stream.peek(_HEAD)
         regular = path != "-" and stat.S_ISREG(os.fstat(descriptor).st_mode)
         if not head:
             raise StreamsalError("it is empty")
-        if is_transport_stream(head):
-            if regular:  # Only a demuxer that may seek can tell the length.
-                with suppress(av.FFmpegError):
-                    list(self._open(f"file:{path}", "mpegts", fpsprobesize="0"))
-            yield from self._open_transport(pipe.read)
+        if is_transport_stream(head) or self._settings.format == "mpegts":
+            if regular:
+                self._measure(f"file:{path}")
+            elif self.live:
+                self.liveness.timeout = self._settings.timeout
+            yield from self._opener.transport_parts(stream, stays=self._settings.reconnect)
+        elif regular and _is_playlist(head):
+            address = Path(path).absolute().as_uri()
+            yield from self._hls(self._client(address), address, stream)
+        elif regular and is_manifest(head):
+            yield from self._dash(f"file:{os.path.abspath(path)}", head)
         elif regular:
-            yield from self._open(f"file:{path}", protocol_whitelist=f"file,{_NETWORK}")
+            yield from self._by_ffmpeg(f"file:{path}", protocol_whitelist=f"file,{_NETWORK}")
         elif needs_seeking(head):
-            spool = resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-            shutil.copyfileobj(pipe, spool)
+            spool = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            shutil.copyfileobj(stream, spool)
+            stream.check()
             spool.seek(0)
-            yield from self._open(spool)
+            yield from self._by_ffmpeg(spool)
         else:
-            yield from self._open(pipe)
+            yield from self._from_bytes(stream)
 
-    def _open_transport(self, read: Callable[[int], bytes]) -> Iterator[InputContainer]:
-        self.transport = TransportStream(read)
-        yield from self._open(self.transport, "mpegts")
-        while self.transport.resume():
-            yield from self._open(self.transport, "mpegts")
+    def _socket(self) -> Parts:
+        """As bytes, since PyAV passes over the packets of a service that it does not know."""
+        with self._open(self._source, "data", raw_packet_size="65536") as raw:
+            chunks: Iterator[bytes] = map(bytes, raw.demux())
+            stream = self._stream(rtp_payloads(chunks) if self._scheme == "rtp" else chunks)
+            known = self._scheme == "udp" or self._settings.format
+            if known or is_transport_stream(stream.peek(_HEAD)):
+                yield from self._opener.transport_parts(stream, stays=False)
+                return
+            if self._scheme == "tcp":
+                yield from self._from_bytes(stream)
+                return
+        self.liveness.reset()
+        yield from self._by_ffmpeg(self._source)  # RTP with another payload.
 
-    def _open(
-        self, target: Any, format: str | None = None, **options: str
-    ) -> Iterator[InputContainer]:
-        remote = isinstance(target, str) and self._scheme not in ("", "file")
-        if self._scheme:
-            options = {"protocol_whitelist": _NETWORK, "rtsp_transport": "tcp"} | options
-        if self._feed:
-            options |= {"analyzeduration": "1500000", "overrun_nonfatal": "1"}
-            options |= {"buffer_size": str(8 << 20), "fpsprobesize": "8"}
+    def _srt(self) -> Parts:
+        from streamsal.ingest.srt import receive_srt
+
+        settings = self._settings
+        with receive_srt(self._source, settings.options, settings.timeout, self._stop) as chunks:
+            yield from self._opener.transport_parts(self._stream(chunks), stays=False)
+
+    def _web(self) -> Parts:
+        from streamsal.ingest.web import read_body
+
+        client = self._client(self._source)
+        response = self._resources.enter_context(closing(client.open(self._source)))
+        stream = self._stream(read_body(response))
+        sized = "content-length" in response.headers
+        if not (head := stream.peek(_HEAD)):
+            raise ConnectionError("the server sent nothing")
+        if _is_playlist(head):
+            yield from self._hls(client, response.url, stream)
+            return
+        if is_manifest(head):
+            response.close()
+            yield from self._dash(self._source, head)
+            return
+        self._endless = not sized
+        if self._endless or self.live:
+            self._opener.is_feed, self.liveness.timeout = True, self._settings.timeout
+        if is_transport_stream(head) or self._settings.format == "mpegts":
+            if sized and response.headers.get("accept-ranges") == "bytes":
+                self._measure(self._source)
+            yield from self._opener.transport_parts(stream, stays=False)
+        elif sized:  # Its index may be anywhere, and FFmpeg's own client can seek.
+            response.close()
+            yield from self._by_ffmpeg(self._source)
+        else:
+            yield from self._from_bytes(stream)
+
+    def _hls(self, client: "WebClient", address: str, playlist: ByteStream) -> Parts:
+        from streamsal.ingest.hls.reader import HlsReader
+
+        reader = HlsReader(client, address, playlist, self._opener, self._stop, self._idle)
+        self._duration, self._endless = reader.duration, reader.duration is None
+        self.reopens &= self._endless
+        if self._endless or not self._opener.seen:  # Else the feed has ended since it was read.
+            yield from reader.parts(self.liveness)
+        self.reopens = False  # The playlist has been declared complete.
+
+    def _dash(self, address: str, head: bytes) -> Parts:
+        manifest = read_manifest(head)
+        self._duration, self._endless = manifest.duration, manifest.dynamic
+        self._opener.is_feed, self._opener.may_jump = manifest.dynamic, True
+        self.reopens &= manifest.dynamic
+        if manifest.dynamic:
+            self.liveness.timeout = self._settings.timeout + _PROBING + 2 * manifest.cadence
+        with dash_bridge(address, self._settings, self._stop, self._idle) as chunks:
+            for part in self._from_bytes(self._stream(chunks), "nut"):
+                part.segmented, part.cadence = True, manifest.cadence
+                yield part
+
+    def _from_bytes(self, stream: ByteStream, format: str | None = None) -> Iterator[Part]:
+        stream.probing = True
+        try:
+            for part in self._by_ffmpeg(stream, format):
+                stream.probing = False
+                yield part
+        except (av.FFmpegError, EOFError):
+            stream.check()
+            raise
+        stream.check()
+
+    def _by_ffmpeg(self, target: Any, format: str | None = None, **options: str) -> Iterator[Part]:
+        with self._open(target, format, **options) as container:
+            if container.duration and not self._feed and format != "nut":
+                self._duration, self._endless = container.duration / av.time_base, False
+            elif isinstance(target, str):
+                unsized = self._scheme.startswith("http") and not container.size
+                self._endless = unsized or container.format.name == "sdp"
+            self._opener.may_jump |= self._endless
+            part = self._opener.part(container)
+            if self._endless and isinstance(target, str):
+                self.liveness.timeout = self._settings.timeout
+            if self.liveness.timeout < math.inf:
+                part.packets = self._while_alive(watch(part, self.liveness))
+            elif isinstance(target, ByteStream):
+                target.liveness = Liveness()  # A pipe's container cannot be opened again.
+            yield part
+
+    def _while_alive(self, packets: Iterator[Any]) -> Iterator[Any]:
+        for packet in packets:
+            yield packet
+            if self.liveness.has_failed():
+                raise ConnectionError(self.liveness.fault)
+
+    def _open(self, target: Any, format: str | None, **options: str) -> av.container.InputContainer:
         if self._scheme in ("udp", "rtp") and "//127." in self._source.replace("@", ""):
             options["localaddr"] = urlsplit(self._source).hostname or ""  # Else it binds to all.
+        remote = isinstance(target, str) and self._scheme not in ("", "file")
         timeout = self._settings.timeout
-        limits: Any = (timeout + 2, timeout) if remote else None
-        if self._scheme.startswith("http") or str(target).endswith(".m3u8"):
-            # One read of a playlist waits for a whole segment, so only the socket is timed.
-            options |= {"rw_timeout": str(round(timeout * 1e6)), "m3u8_hold_counters": _RELOADS}
-            limits = (timeout + 2, None)
-        with av.open(
-            target,
-            "r",
-            format=format or self._settings.format,
-            container_options=options | self._settings.options,
-            metadata_errors="replace",
-            hwaccel=_hardware(self._settings.hardware),
-            buffer_size=256 << 10,
-            timeout=limits,
-        ) as container:
-            if container.duration and not self._feed:
-                self.duration = container.duration / av.time_base
-            elif self._settings.live is None and self._has_no_end(container):
-                self.live = True
-            yield container
+        limits: Any = (timeout + _PROBING, timeout) if remote else None
+        if self._scheme.startswith("http"):  # A seek is a whole request, so time the socket.
+            options["rw_timeout"] = str(round(timeout * 1e6))
+            limits = limits and (timeout + _PROBING, None)
+        return self._opener.open(target, format, limits, **options)
 
-    def _has_no_end(self, container: InputContainer) -> bool:
-        if container.format.name in ("hls", "sdp"):
-            return True
-        return self._scheme.startswith("http") and not container.size
+    def _measure(self, target: str) -> None:
+        """Find a transport stream's length, which only a demuxer that may seek can tell."""
+        with suppress(av.FFmpegError), self._open(target, "mpegts", fpsprobesize="0") as container:
+            self._duration = container.duration / av.time_base if container.duration else None
+
+    def _stream(self, chunks: Iterator[bytes]) -> ByteStream:
+        return ByteStream(chunks, self.liveness)
+
+    def _client(self, address: str) -> "WebClient":
+        from streamsal.ingest.web import WebClient
+
+        return self._resources.enter_context(closing(WebClient(address, self._settings)))
 
 
-def _hardware(kind: str | None) -> HWAccel | None:
-    if kind is None:
-        return None
-    if kind not in hwdevices_available():
-        known = ", ".join(hwdevices_available()) or "none"
-        raise UsageError(f"this PyAV has no {kind} hardware decoding (it has: {known})")
-    try:
-        HWAccel(kind).create(av.Codec("h264", "r"))
-    except (av.FFmpegError, NotImplementedError):
-        raise StreamsalError(f"this machine has no {kind} device that can decode") from None
-    return HWAccel(kind, allow_software_fallback=True)  # For the codecs that the device lacks.
-
-
-def describe(source: str) -> str:
-    return "standard input" if source == "-" else public_name(source)
-
-
-def explain(error: Exception) -> str:
-    """Why reading failed, in words that hold no secret."""
-    if isinstance(error, TimeoutError | av.error.ExitError):
-        return "no data arrived in time"
-    if isinstance(error, av.error.InvalidDataError | EOFError):
-        return "it is not video or sound in a known format, or it is damaged or cut short"
-    reason = redact(getattr(error, "strerror", None) or str(error))
-    return reason[:1].lower() + reason[1:]
+def _is_playlist(head: bytes) -> bool:
+    return head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"#EXTM3U")

@@ -5,21 +5,23 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import closing
+from itertools import count
 from threading import Event, Lock
 
-import av
-from av.container import InputContainer
 from msgspec import Struct, field
 
 from streamsal.errors import StreamsalError
 from streamsal.ingest.backlog import Backlog
 from streamsal.ingest.captions.reader import CaptionReader
 from streamsal.ingest.clock import MediaClock
-from streamsal.ingest.connection import Connection, describe, explain
+from streamsal.ingest.connection import Connection
 from streamsal.ingest.decoding.pool import DecoderPool
 from streamsal.ingest.decoding.video import Wants
+from streamsal.ingest.failures import READ_ERRORS, describe, explain, is_refusal, may_pass
+from streamsal.ingest.liveness import Liveness
 from streamsal.ingest.pace import SECOND
-from streamsal.ingest.packets import Repeats, TimedPacket, timed_packets
+from streamsal.ingest.packets import Missed, TimedPacket, clocked_parts, timed_packets
+from streamsal.ingest.parts import Outage, Part, Skip
 from streamsal.ingest.settings import IngestOptions
 from streamsal.ingest.source import DEVICE_SCHEMES, scheme
 from streamsal.ingest.tracks import Tracks
@@ -32,7 +34,7 @@ _PACKET_OVERHEAD = 4096  # What its small picture or samples will take, roughly.
 _OVERLOAD_BYTES, _OVERLOAD_SECONDS = 128 << 20, 10.0
 KEY_FRAME_WAIT = 12 * SECOND  # Longer than any usual group of pictures.
 _FIRST_RETRY, _LONGEST_RETRY = 0.1, 2.0
-_REFUSALS = (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError, PermissionError)
+_TRIES = 5  # At a source that is not known to be a feed.
 
 
 class Opened(Struct):
@@ -45,6 +47,9 @@ class Opened(Struct):
     duration: float | None
     clock: MediaClock
     cadence: float = 0.0  # Seconds from one delivery to the next, where media comes in segments.
+    segment_length: float = 0.0
+    lost_before: Skip | None = None  # The source's own beginning, from which time counts.
+    decoded_at: float = field(default_factory=time.monotonic)  # The assembler keeps it current.
     done: Event = field(default_factory=Event)
 
 
@@ -67,16 +72,6 @@ class Interrupted(Struct):
     """The pictures before this and after it do not join."""
 
 
-class Missed(Struct):
-    """A stretch of input was lost or shed. It comes before what follows the stretch."""
-
-    start: int
-    end: int
-    frames: int = 0  # That were read, and not decoded.
-    shed: bool = False
-    reason: str = "input was lost"
-
-
 class Ended(Struct):
     error: BaseException | None = None
 
@@ -96,7 +91,7 @@ class Demuxer:
         self.reading = Lock()
         self._source, self._options, self._wants = source, options, wants
         self._captions, self._stop = captions, stop
-        self._clock, self._repeats = MediaClock(options.input.timeout), Repeats()
+        self._clock = MediaClock(options.input.timeout)
         self._pool: DecoderPool | None = None
         self._batch: list[TimedPacket] = []
         self._batch_size = 0
@@ -104,6 +99,7 @@ class Demuxer:
         self._newest: TimedPacket | None = None  # The last that went to the decoders.
         self._reached: int | None = None  # The end of the leading track so far.
         self._missed: Missed | None = None  # While it lasts.
+        self._skip: Skip | None = None  # What the source has said is lost before the next packet.
         self._resume_by: int | None = None  # When to stop waiting for a key frame.
         self._shedding = False
         self._epoch: float | None = None  # The wall time of the clock's zero, when pacing.
@@ -117,22 +113,24 @@ class Demuxer:
             self.backlog.put(Ended(error))
 
     def _read_until_the_end(self) -> None:
-        live, pause, said = False, _FIRST_RETRY, None
-        while True:
-            connection = Connection(self._source, self._options.input, self._stop, self._send)
-            began, self._connected = time.monotonic(), False
+        settings, live, pause, said = self._options.input, False, _FIRST_RETRY, None
+        for tries in count(1):
+            connection = Connection(
+                self._source, settings, self._stop, self._send, seen=self._ever_read
+            )
+            began = time.monotonic()
             failure = self._attempt(connection)
             live = connection.live or (live and not self._connected)
             if self._stop.is_set() or (failure is None and not self._returns(connection, live)):
                 return
             reason = explain(failure) if failure else "the sender stopped"
-            if failure and not self._may_retry(failure, live):
+            if failure and not self._may_retry(connection, failure, live, tries):
                 kind = type(failure) if isinstance(failure, StreamsalError) else StreamsalError
                 raise kind(f"cannot read {describe(self._source)}: {reason}")
             if self._connected:
-                self.backlog.put(Lost(reason))
+                self._lose(reason)
                 self._clock.interrupt()
-            elif reason != said:
+            elif reason != said and live:
                 log.warning("waiting for %s: %s", describe(self._source), reason)
             said, lasted = reason, time.monotonic() - began
             pause = _FIRST_RETRY if lasted > 1 else min(2 * pause, _LONGEST_RETRY)
@@ -140,52 +138,68 @@ class Demuxer:
 
     def _attempt(self, connection: Connection) -> Exception | None:
         try:
-            with closing(iter(connection)) as containers:
-                for container in containers:
-                    if self._ever_read and container.format.name == "hls" and connection.duration:
-                        connection.reopens = False  # A live playlist has been declared complete.
+            with closing(clocked_parts(connection, self._clock)) as items:
+                for item in items:
+                    match item:
+                        case Part():
+                            self._read(item, connection.liveness)
+                        case Outage(reason):
+                            self._lose(reason)
+                        case Skip(seconds, reason):
+                            before = self._skip or Skip(0.0, reason)
+                            self._skip = Skip(before.seconds + seconds, before.reason)
+                    if self._stop.is_set():
                         break
-                    self._read(container, connection)
-        except (av.FFmpegError, OSError, EOFError, StreamsalError) as error:
+        except READ_ERRORS as error:
             return error
+        finally:
+            self._report_lost_end()
         return None
 
+    def _lose(self, reason: str) -> None:
+        if self._connected:
+            self.backlog.put(Lost(reason))
+        self._connected = False
+
+    def _report_lost_end(self) -> None:
+        if self._skip and self._reached is not None:
+            end = self._reached + round(self._skip.seconds * SECOND)
+            self.backlog.put(Interrupted())
+            self.backlog.put(Missed(self._reached, end, reason=self._skip.reason))
+        self._skip = None
+
     def _returns(self, connection: Connection, live: bool) -> bool:
-        """Whether a source that ended in good order is expected back."""
+        """Whether a source that has ended is expected back."""
         return live and self._options.input.reconnect and connection.reopens
 
-    def _may_retry(self, failure: Exception, live: bool) -> bool:
-        if not self._options.input.reconnect or scheme(self._source) in ("", "file"):
+    def _may_retry(
+        self, connection: Connection, failure: Exception, live: bool, tries: int
+    ) -> bool:
+        kind = scheme(self._source)
+        if not self._options.input.reconnect or kind in ("", "file") or is_refusal(failure):
             return False
         if self._ever_read:
-            return live
-        if (
-            isinstance(failure, (StreamsalError, *_REFUSALS))
-            or scheme(self._source) in DEVICE_SCHEMES
-        ):
-            return False
-        return live or isinstance(failure, av.error.ExitError)
+            return self._returns(connection, live)
+        passes = may_pass(failure, is_feed=live) and kind not in DEVICE_SCHEMES
+        return passes and (live or tries < _TRIES)
 
-    def _read(self, container: InputContainer, connection: Connection) -> None:
-        tracks = Tracks(container, self._options.input)
-        if connection.transport:
-            connection.transport.program = tracks.program
-        subtitles = self._captions.attach(container, tracks.streams) if self._captions else None
-        live, paced = connection.live, self._options.realtime
+    def _read(self, part: Part, liveness: Liveness) -> None:
+        tracks, live, paced = part.tracks, part.live, self._options.realtime
+        captions = self._captions
+        subtitles = captions.attach(tracks.streams, part.subtitles) if captions else None
         pool = self._pool = (
             DecoderPool(tracks.video, self._wants, live=live, paced=paced) if tracks.video else None
         )
         self._leader = "video" if pool else "audio"
-        self._clock.connect(
-            container, tracks.frame_rate, live, live and container.format.name != "hls"
-        )
-        opened = Opened(tracks, pool, live, paced, connection.duration, self._clock)
+        opened = Opened(tracks, pool, live, paced, part.duration, self._clock, part.cadence)
+        opened.segment_length = part.segment_length
+        if not self._ever_read:
+            opened.lost_before, self._skip = self._skip, None
         self.backlog.put(opened)
         self._ever_read = self._connected = True
         try:
-            repeats = self._repeats if container.format.name == "hls" else None
-            packets = timed_packets(container, tracks, self._clock, subtitles, repeats)
-            self._pump(packets, live or paced)
+            packets = timed_packets(part, self._clock, subtitles)
+            self._pump(self._watch(packets, opened, liveness) if live else packets, live or paced)
         finally:
             self.backlog.put(Closed())
             while not opened.done.wait(0.05) and not self._stop.is_set():
@@ -194,11 +208,31 @@ class Demuxer:
                 if pool:
                     pool.close()
 
-    def _pump(self, packets: Iterator[TimedPacket], is_feed: bool) -> None:
+    def _watch(
+        self, packets: Iterator[TimedPacket | Missed], opened: Opened, liveness: Liveness
+    ) -> Iterator[TimedPacket | Missed]:
+        """Give the connection up once its packets have long been of no use to the decoders."""
+        patience = self._options.input.timeout + opened.cadence + KEY_FRAME_WAIT / SECOND
+        decoded_at, since, last = opened.decoded_at, time.monotonic(), time.monotonic()
+        for timed in packets:
+            now = time.monotonic()
+            # Neither a pause in the packets nor a decoder that is behind says anything of them.
+            if opened.decoded_at != decoded_at or self.backlog.age > 1 or now - last > patience / 2:
+                decoded_at, since = opened.decoded_at, now
+            elif now - since > patience:
+                liveness.fault = "nothing in it decodes"
+            last = now
+            yield timed
+
+    def _pump(self, packets: Iterator[TimedPacket | Missed], is_feed: bool) -> None:
         pool = self._pool
         room = _BYTES_PER_DECODER * (len(pool) if pool else 1)
         try:
             for timed in packets:
+                if isinstance(timed, Missed):
+                    self._send()
+                    self.backlog.put(timed)
+                    continue
                 self._pace(timed)
                 if self._stop.is_set():
                     return
@@ -214,7 +248,7 @@ class Demuxer:
                     self._batch.append(timed)
                 if timed.role == self._leader:
                     self._reached = max(self._reached or 0, timed.time + self._clock.step)
-                self._batch_size += timed.packet.size + _PACKET_OVERHEAD
+                self._batch_size += _PACKET_OVERHEAD + (0 if timed.cue else timed.packet.size)
                 if is_feed or len(self._batch) >= _BATCH_PACKETS or self._batch_size > room // 16:
                     self._send()
                 if not is_feed and self.backlog.size > room:
@@ -234,6 +268,8 @@ class Demuxer:
             self.backlog.put(Interrupted())
             start = self._reached or timed.time
             self._missed = Missed(start, start)
+            if self._skip:
+                self._missed.reason, self._skip = self._skip.reason, None
         self._shedding = shedding
         if not (missed := self._missed):
             return True

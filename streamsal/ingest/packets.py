@@ -1,18 +1,17 @@
-"""A container's packets, each with its role and its place on the clock."""
+"""From a connection to packets, each with its role and its place on the clock."""
 
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from typing import Any, Literal
 
-from av.container import InputContainer
 from av.stream import Stream
 from msgspec import Struct
 
 from streamsal.errors import StreamsalError
 from streamsal.ingest.clock import MediaClock
-from streamsal.ingest.outliers import repair_timestamp_outliers
+from streamsal.ingest.connection import Connection
 from streamsal.ingest.pace import SECOND
-from streamsal.ingest.tracks import Tracks
+from streamsal.ingest.parts import Outage, Part, SegmentStart, Skip, SoundLoss
 
 Role = Literal["video", "audio", "subtitles", "splice"]
 
@@ -28,65 +27,83 @@ class TimedPacket(Struct):
     after_loss: bool = False  # Input is missing just before it.
     frames: Any = ()  # What a decoder made of it, once that is done.
     arrived: float = 0.0  # Wall-clock time.
+    epoch: float | None = None  # The Unix time of the clock's zero, where the source has dates.
+    cue: dict[str, Any] | None = None  # The fields of a playlist's cue, which has no packet.
 
 
-class Repeats:
-    """Knows the packets that a live playlist serves again after a reconnection."""
+class Missed(Struct):
+    """A stretch of input was lost or shed. It comes before what follows the stretch."""
 
-    def __init__(self) -> None:
-        self._recent: deque[tuple[int, int | None, int]] = deque(maxlen=1 << 14)
+    start: int
+    end: int
+    frames: int = 0  # That were read, and not decoded.
+    shed: bool = False
+    reason: str | None = "input was lost"  # None while it may yet come.
 
-    def skip(self, packets: Iterator[Any]) -> Iterator[Any]:
-        known = set(self._recent)
-        for packet in packets:
-            identity = packet.stream_index, packet.dts, packet.size
-            if identity not in known:
-                if packet.size and packet.stream.type == "video":
-                    known.clear()
-                self._recent.append(identity)
-                yield packet
+
+def clocked_parts(connection: Connection, clock: MediaClock) -> Generator[Part | Outage | Skip]:
+    """What the connection yields, with the clock made ready for each part's `timed_packets`."""
+    stated = None
+    with closing(iter(connection)) as items:
+        for item in items:
+            if isinstance(item, Part):
+                wall = item.live and item.follows_wall
+                clock.connect(item.may_jump, item.tracks.frame_rate, item.live, wall)
+                if item.restarts:
+                    clock.restart()
+                stated = item.duration if item.segmented else None
+            else:
+                clock.interrupt(item.seconds)
+            yield item
+    if stated:  # The lengths of segments may be rounded up.
+        _check_length(clock.elapsed / SECOND, stated, slack=1 + stated / 10)
 
 
 def timed_packets(
-    container: InputContainer,
-    tracks: Tracks,
-    clock: MediaClock,
-    subtitles: Stream | None = None,
-    repeats: Repeats | None = None,
-) -> Iterator[TimedPacket]:
+    part: Part, clock: MediaClock, subtitles: Stream | None = None
+) -> Iterator[TimedPacket | Missed]:
     """Packets of the chosen tracks. After the last, a file that was cut short raises an error."""
-    roles: dict[int, Role] = {stream.index: "splice" for stream in tracks.splices}
+    tracks = part.tracks
+    # By identity, since the sound may come from a container of its own.
+    roles: dict[int, Role] = {id(stream): "splice" for stream in tracks.splices}
     chosen: dict[Role, Any] = {"video": tracks.video, "audio": tracks.audio, "subtitles": subtitles}
-    roles |= {stream.index: role for role, stream in chosen.items() if stream}
+    roles |= {id(stream): role for role, stream in chosen.items() if stream}
     leader = "video" if tracks.video else "audio"
     newest: dict[int, Any] = {}
     ends: dict[int, int] = {}
-    first = None
-    packets = repeats.skip(container.demux()) if repeats else container.demux()
-    if clock.may_jump:
-        packets = repair_timestamp_outliers(
-            packets, {s.index for s in (tracks.video, tracks.audio) if s}
-        )
-    for packet in packets:
-        if not packet.size:
+    segment: SegmentStart | None = None
+    epoch: float | None = None
+    sound_end: int | None = None
+    for packet in part.packets:
+        if isinstance(packet, SegmentStart):
+            segment = packet
+            continue
+        if isinstance(packet, SoundLoss):
+            start = clock.now if sound_end is None or not packet.reason else sound_end
+            yield Missed(start, start + round(packet.seconds * SECOND), reason=packet.reason)
             continue
         index = packet.stream_index
         end = (packet.pts or packet.dts or 0) + (packet.duration or 0)
         newest[index], ends[index] = packet, max(end, ends.get(index, end))
-        role = roles.get(index)
+        role = roles.get(id(packet.stream))
         if role in ("video", "audio"):
             time = clock.place(packet, leads=role == leader)
-            first = clock.now if first is None else first
-            yield TimedPacket(role, packet, time, clock.now, clock.gap, clock.lost)
+            if segment and segment.date is not None:
+                epoch = segment.date - time / SECOND
+            yield TimedPacket(role, packet, time, clock.now, clock.gap, clock.lost, epoch=epoch)
+            for cue in segment.cues if segment else ():
+                due = time + round(cue.offset * SECOND)
+                yield TimedPacket("splice", None, due, clock.now, cue=cue.fields)
+            segment = None
+            if part.segmented and (role == "audio" or sound_end is None):
+                length = (packet.duration or 0) * packet.time_base if role == "audio" else 0
+                sound_end = time + round(length * SECOND)
         elif role == "subtitles" and packet.pts is not None:
             yield TimedPacket(role, packet, clock.locate(packet.pts * packet.time_base), clock.now)
         elif role == "splice":
             yield TimedPacket(role, packet, clock.locate(0), clock.now)
-    kind, stated = container.format.name, (container.duration or 0) / 1e6
-    if stated and kind == "hls" and first is not None:
-        # Its timestamps may start afresh, and its segments' lengths may be rounded up.
-        _check_length((clock.now - first) / SECOND, stated, slack=2 + stated / 10)
-    elif stated and kind.startswith(_STATE_THEIR_LENGTH):
+    kind, stated = part.container.format.name, (part.container.duration or 0) / 1e6
+    if stated and kind.startswith(_STATE_THEIR_LENGTH) and not part.segmented:
         reached = max((end * newest[i].time_base for i, end in ends.items()), default=0)
         if kind != "avi":  # One that was written to a pipe states nonsense.
             # The last frame may be held for long, and FLV counts the delay of reordering too.

@@ -7,9 +7,9 @@ from threading import Event, Thread
 from streamsal.errors import StreamsalError
 from streamsal.ingest.assembler import Assembler
 from streamsal.ingest.captions.reader import CaptionReader
-from streamsal.ingest.connection import describe
 from streamsal.ingest.decoding.video import Wants
 from streamsal.ingest.demuxer import Demuxer, Ended
+from streamsal.ingest.failures import describe
 from streamsal.ingest.message import StageMessage
 from streamsal.ingest.settings import IngestOptions
 from streamsal.ingest.source import scheme

@@ -1,9 +1,10 @@
 """Settings of the `[input]` table, and all else that ingest is told."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from streamsal.stream.options import Options
 from streamsal.text.settings import TextSettings
@@ -11,6 +12,8 @@ from streamsal.text.settings import TextSettings
 
 class InputSettings(Options, frozen=True):
     program: int | None = None
+    # Of HLS: the smallest that serves the analysis, or the best. By default, what the job needs.
+    variant: Literal["smallest", "best"] | None = None
     # A track's index in the container, or for sound and subtitles a language code.
     video: int | None = None
     audio: int | str | None = None
@@ -21,6 +24,10 @@ class InputSettings(Options, frozen=True):
     hardware: str | None = None
     format: str | None = None
     options: dict[str, str] = {}
+
+    def for_cutting(self) -> "InputSettings":
+        """These settings, for a job that keeps pictures of the source."""
+        return replace(self, variant=self.variant or "best")
 
 
 class IngestOptions(Struct, frozen=True, kw_only=True):

@@ -31,6 +31,8 @@ class Tracks:
             raise StreamsalError("it is text, not video or sound")
         self._container = container
         self._programs = _programs(container)
+        self._renditions: dict[int, str | None] = {}  # Their languages, by index.
+        self._rendition: int | None = None  # The one in use.
         self.program = self._choose_program(settings)
         self.streams = [
             stream
@@ -57,22 +59,47 @@ class Tracks:
         found = (tag.get("timecode") or tag.get("TIMECODE") or "" for tag in tags)
         return next((t for t in found if re.fullmatch(r"\d\d:\d\d:\d\d[:;]\d{2,3}", t)), None)
 
+    @property
+    def count(self) -> int:
+        return max([len(self._container.streams), *(index + 1 for index in self._renditions)])
+
+    def set_variant(self, number: int) -> None:
+        """In HLS, the programme is the variant."""
+        self.program, self._programs = number, {number: list(range(self.count))}
+
+    def set_renditions(
+        self, languages: dict[int, str | None], used: int | None, sound: Any
+    ) -> None:
+        """Take the sound from an HLS rendition, whose stream is in another container."""
+        self._renditions, self._rendition, self.audio = languages, used, sound
+
     def describe(self) -> list[dict[str, Any]]:
         """Every picture and sound track, and whether it is the one in use."""
         owners = {index: number for number, held in self._programs.items() for index in held}
-        return [
-            {
-                "kind": stream.type,
-                "index": stream.index,
-                "codec": stream.codec_context.codec.canonical_name,
-                "language": stream.language,
-                "program": owners.get(stream.index),
-                "used": stream is self.video or stream is self.audio,
-            }
-            | (_sound_format(stream) if stream is self.audio else {})
+        kinds = ("video",) if self._renditions else ("video", "audio")
+        listed = [
+            self._describe(stream, stream.index, stream.language, owners.get(stream.index))
             for stream in self._container.streams
-            if stream.type in ("video", "audio") and stream.codec_context
+            if stream.type in kinds and stream.codec_context
         ]
+        for index, language in self._renditions.items():
+            sound = self.audio if index == self._rendition else None
+            listed.append(self._describe(sound, index, language, self.program))
+        return listed
+
+    def _describe(
+        self, stream: Any, index: int, language: str | None, program: int | None
+    ) -> dict[str, Any]:
+        """A rendition that is not fetched has no stream."""
+        used = stream is not None and (stream is self.video or stream is self.audio)
+        return {
+            "kind": stream.type if stream else "audio",
+            "index": index,
+            "codec": stream and stream.codec_context.codec.canonical_name,
+            "language": language,
+            "program": program,
+            "used": used,
+        } | (_sound_format(stream) if used and stream is self.audio else {})
 
     def _choose_program(self, settings: InputSettings) -> int | None:
         if settings.program is not None:
@@ -108,7 +135,7 @@ def _frame_rate(video: VideoStream) -> Fraction | None:
 
 def _programs(container: Any) -> dict[int, list[int]]:
     """Each programme's stream indices, which PyAV shows only in FFmpeg's printed summary."""
-    if container.format.name not in ("mpegts", "hls", "rtp"):
+    if container.format.name not in ("mpegts", "rtp"):
         return {}
     with _LOGGING, av.logging.Capture(local=False):  # Other threads' messages go nowhere.
         level = av.logging.get_level()

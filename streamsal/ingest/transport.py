@@ -1,53 +1,79 @@
-"""An MPEG transport stream, cut wherever its programme gains or changes a track.
+"""An MPEG transport stream, cut wherever its programme gains a track, stalls or is replaced.
 
 PyAV learns of tracks only when it opens a container, so each part is opened as one of its own.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
 
+from streamsal.ingest.bytestream import ByteStream
 from streamsal.scte35 import crc32
 
 _PACKET = 188
 _SYNC = re.compile(rb"\x47(?=.{187}\x47.{187}\x47)", re.DOTALL)
 _STARTS_A_UNIT = re.compile(rb"[\x40-\x7f]")
+_STARTS_MEDIA = b"\x00\x00\x01"
 
 
 def is_transport_stream(head: bytes) -> bool:
     sync = _SYNC.search(head, 0, 3 * _PACKET)
-    return sync is not None and not head[sync.start() :: _PACKET].strip(b"\x47")
+    return sync is not None and not head[sync.start() : 11 * _PACKET : _PACKET].strip(b"\x47")
+
+
+def carries_media(data: bytes) -> bool:
+    """Whether these bytes hold transport packets with more than tables, padding or cipher text."""
+    sync = _SYNC.search(data)
+    units = _units(data, sync.start(), len(data) - _PACKET + 1) if sync else ()
+    return any(payload.startswith(_STARTS_MEDIA) for _, _, payload in units)
 
 
 class TransportStream:
     """A file-like object that ends early at a change; `resume` then goes on to the next part."""
 
-    def __init__(self, read: Callable[[int], bytes]) -> None:
-        self.program: int | None = None  # Changes to any other programme are of no concern.
-        self._read = read
-        self._unchecked = b""
-        self._checked = b""
-        self._changed = False
-        self._association = b""
+    def __init__(self, source: ByteStream) -> None:
+        self.changed = False  # This part ends at a new track or service.
+        self.replaced = False  # It ends because its programme is no longer listed.
+        self.offset = 0  # Add it to a position in this part for the position in the source.
+        self._source = source
+        self._program: int | None = None  # Changes to any other programme are of no concern.
+        self._probing = True
+        self._unchecked = self._checked = b""
+        self._passed = 0  # Bytes of the source that have been checked.
+        self._association = self._association_section = b""
+        self._programs: set[int] = set()  # Those that the association table lists.
+        self._listed: set[int] = set()  # Those that it has listed during this part.
         self._maps: dict[int, bytes] = {}
+        self._map_packets: dict[int, bytes] = {}
+
+    def choose(self, program: int | None) -> None:
+        """The container is open, and this programme is the one in use."""
+        self._program, self._probing = program, False
 
     def read(self, size: int) -> bytes:
-        while not self._checked and not self._changed:
-            more = self._read(size)
+        while not self._checked and not self.changed:
+            more = self._source.read(size)
             self._check(self._unchecked + more)
             if not more:
                 break
         data, self._checked = self._checked[:size], self._checked[size:]
         return data
 
-    def resume(self) -> bool:
-        changed, self._changed = self._changed, False
-        self._checked = self._association  # The new demuxer needs it to find the new map.
-        return changed
+    def resume(self) -> None:
+        """Begin the next part with the tables so far, so that no packet waits for their repeat."""
+        maps = b"" if self.changed else b"".join(self._map_packets.values())
+        head = self._association + maps + self._checked
+        self.offset = self._passed - len(head)
+        self._listed, self._probing = set(self._programs), True
+        if self.replaced or not self.changed:
+            self._program = None
+        self.changed = self.replaced = False
+        self._check(self._unchecked)  # What has come must not wait for more.
+        self._checked = head + self._checked
 
     def _check(self, data: bytes) -> None:
-        """Let whole packets through, up to a map that names a new track."""
+        """Let whole packets through, up to a table that changes the programme."""
         at = 0
-        while len(data) - at >= _PACKET and not self._changed:
+        while len(data) - at >= _PACKET and not self.changed:
             syncs = data[at : len(data) - _PACKET + 1 : _PACKET]
             if aligned := len(syncs) - len(syncs.lstrip(b"\x47")):
                 at = self._scan(data, at, at + aligned * _PACKET)
@@ -57,28 +83,54 @@ class TransportStream:
                 at = max(at, len(data) - 2 * _PACKET)
                 break
         self._checked, self._unchecked = data[:at], data[at:]
+        self._passed += at
 
     def _scan(self, data: bytes, start: int, stop: int) -> int:
-        for unit in _STARTS_A_UNIT.finditer(data[start + 1 : stop : _PACKET]):
-            at = start + unit.start() * _PACKET
-            packet = data[at : at + _PACKET]
-            payload = packet[5 + packet[4] :] if packet[3] & 0x20 else packet[4:]
+        for at, packet, payload in _units(data, start, stop):
             if packet[1:3] == b"\x40\x00":
-                self._association = packet
-            elif payload[:2] == b"\x00\x02" and self._names_new_track(payload[1:]):
-                self._changed = True
+                self.changed = self.replaced = self._drops_program(packet, _section(payload))
+            elif payload[:2] == b"\x00\x02":
+                self.changed = self._names_new_track(packet, _section(payload))
+            elif self._probing and payload.startswith(_STARTS_MEDIA):
+                self._source.liveness.note()
+            if self.changed:
                 return at
         return stop
 
-    def _names_new_track(self, section: bytes) -> bool:
-        section = section[: 3 + (int.from_bytes(section[1:3]) & 0xFFF)]
+    def _drops_program(self, packet: bytes, section: bytes) -> bool:
+        self._association = packet
+        if section != self._association_section:
+            if len(section) < 12 or section[7] or crc32(section):
+                return False  # Damaged, or only a piece of the table.
+            numbers = (int.from_bytes(section[at : at + 2]) for at in range(8, len(section) - 4, 4))
+            self._association_section, self._programs = section, set(numbers) - {0}
+            for gone in self._maps.keys() - self._programs:
+                del self._maps[gone], self._map_packets[gone]
+        watched = self._listed if self._program is None else self._listed & {self._program}
+        dropped = bool(watched and self._programs) and watched.isdisjoint(self._programs)
+        self._listed |= self._programs
+        return dropped
+
+    def _names_new_track(self, packet: bytes, section: bytes) -> bool:
         program = int.from_bytes(section[3:5])
         before = self._maps.get(program)
         if section == before or crc32(section):
             return False
-        self._maps[program] = section
-        watched = before is not None and self.program in (None, program)
+        self._maps[program], self._map_packets[program] = section, packet
+        watched = before is not None and self._program in (None, program)
         return watched and not _tracks(section) <= _tracks(before or b"")
+
+
+def _units(data: bytes, start: int, stop: int) -> Iterator[tuple[int, bytes, bytes]]:
+    """The position, bytes and payload of each packet that starts a table or a frame."""
+    for unit in _STARTS_A_UNIT.finditer(data[start + 1 : stop + 1 : _PACKET]):
+        at = start + unit.start() * _PACKET
+        packet = data[at : at + _PACKET]
+        yield at, packet, packet[5 + packet[4] :] if packet[3] & 0x20 else packet[4:]
+
+
+def _section(payload: bytes) -> bytes:
+    return payload[1 : 4 + (int.from_bytes(payload[2:4]) & 0xFFF)]
 
 
 def _tracks(section: bytes) -> set[bytes]:

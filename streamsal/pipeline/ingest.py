@@ -19,7 +19,7 @@ from streamsal.stream.operator import Ticker
 def ingest_options(source: str, settings: Settings, plan: Plan) -> IngestOptions:
     name = settings.name or default_name(source)
     return IngestOptions(
-        input=settings.input,
+        input=settings.input.for_cutting() if settings.clips.folder else settings.input,
         reads=frozenset(plan.reads),
         realtime=settings.realtime,
         subtitles=settings.subtitles,

@@ -138,4 +138,4 @@ def test_every_broadcast_sample_gives_events_or_a_reason(data, caplog):
         assert of(events, "saliency"), path
         assert len(of(events, "format")) == 2 * ("resolution_change" in path.name), path
         assert bool(of(events, "cue")) == ("scte35" in path.name), path
-        assert bool(of(events, "gap")) == (path.suffix == ".m3u8"), path
+        assert not of(events, "gap"), path

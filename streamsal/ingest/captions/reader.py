@@ -19,7 +19,8 @@ from streamsal.text.settings import TextSettings
 
 if TYPE_CHECKING:
     from streamsal.ingest.captions.embedded import Embedded
-    from streamsal.ingest.captions.rendition import Rendition
+    from streamsal.ingest.captions.rendition import RenditionReader
+    from streamsal.ingest.hls.variants import Subtitles
 
 log = logging.getLogger(__name__)
 
@@ -30,16 +31,17 @@ _CHAPTER = re.compile(r"(Chapter|Scene|Shot|Highlight|Part) \d+")
 class CaptionReader:
     """Reads a sidecar, else a subtitle track or HLS rendition, else CEA-608 in the pictures.
 
-    Call `attach` for each connection, then `packet`, `closed` and `stamp` as the media passes, and
+    Call `attach` for each container, then `packet`, `closed` and `stamp` as the media passes, and
     `take` once a tick. `track` describes the sidecar, track or rendition in use.
     """
 
     def __init__(self, source: str, subtitles: str | None, settings: TextSettings) -> None:
         self.track: dict[str, Any] | None = None
-        self._source, self._settings = source, settings
+        self._settings = settings
         self._sidecar: deque[Caption] | None = None
         self._embedded: Embedded | None = None
-        self._rendition: Rendition | None = None
+        self._rendition: RenditionReader | None = None
+        self._offered: Subtitles | None = None
         self._line21 = Line21(settings.channel, settings.delay)
         self._offset = 0.0
         self._taken = self._attached = -1.0
@@ -52,13 +54,19 @@ class CaptionReader:
             except StreamsalError as error:
                 log.warning("%s; going on without it", error)
 
-    def attach(self, container: Any, streams: Sequence[Any]) -> Any:
+    def attach(self, streams: Sequence[Any], offered: "Subtitles | None" = None) -> Any:
         """The stream, out of one programme's, whose packets should go to `packet`; or None."""
         tracks = [stream for stream in streams if stream.type == "subtitle"]
-        if self._sidecar is not None:
+        if self._sidecar is not None or (self._rendition and offered is self._offered):
             return None
         self.close()
-        self.track, self._attached = None, self._taken
+        self.track, self._attached, self._offered = None, self._taken, offered
+        if offered and offered.renditions:
+            from streamsal.ingest.captions.rendition import RenditionReader
+
+            reader = self._rendition = RenditionReader(offered, self._settings)
+            self.track = _describe("webvtt", reader.language, index=reader.index)
+            return None
         if not tracks and self._settings.track is None:
             return None
         from streamsal.ingest.captions.embedded import LINE21, Embedded, choose_track, codec_name
@@ -75,12 +83,6 @@ class CaptionReader:
             return None
         codec, language = codec_name(stream), language_code(stream.language)
         self.track = _describe(codec, language, index=stream.index)
-        if container.format.name == "hls":
-            from streamsal.ingest.captions.rendition import Rendition
-
-            name, live = stream.metadata.get("comment", ""), container.duration is None
-            self._rendition = Rendition(self._source, name, language, live)
-            return None
         self._embedded = None if codec == LINE21 else self._embedded or Embedded()
         return stream
 

@@ -11,11 +11,12 @@ import av
 
 from streamsal.errors import StreamsalError
 from streamsal.ingest.clock import MediaClock
-from streamsal.ingest.connection import Connection, describe, explain
+from streamsal.ingest.connection import Connection
+from streamsal.ingest.failures import describe, explain
 from streamsal.ingest.pace import SECOND
-from streamsal.ingest.packets import timed_packets
+from streamsal.ingest.packets import TimedPacket, clocked_parts, timed_packets
+from streamsal.ingest.parts import Part
 from streamsal.ingest.recording import Recording, TrackFormat, clone_stream, copy_packet, read_chunk
-from streamsal.ingest.tracks import Tracks
 from streamsal.settings import Settings
 
 
@@ -40,15 +41,12 @@ Packets = Generator[CodedTrack | FootagePacket, None, None]
 
 def source_packets(source: str, settings: Settings, origin: int) -> Packets:
     """A source that ends, read once more the way that ingest read it."""
-    connection = Connection(source, settings.input, Event(), lambda: None)
     clock = MediaClock()
+    connection = Connection(source, settings.input.for_cutting(), Event())
     try:
-        with closing(iter(connection)) as containers:
-            for container in containers:
-                tracks = Tracks(container, settings.input)
-                if connection.transport:
-                    connection.transport.program = tracks.program
-                clock.connect(container, tracks.frame_rate, connection.live)
+        with closing(clocked_parts(connection, clock)) as items:
+            for part in (item for item in items if isinstance(item, Part)):
+                tracks = part.tracks
                 streams: dict[str, Any] = {"video": tracks.video, "audio": tracks.audio}
                 feeds = {
                     role: CodedTrack(
@@ -58,8 +56,8 @@ def source_packets(source: str, settings: Settings, origin: int) -> Packets:
                     if s
                 }
                 yield from feeds.values()
-                for timed in timed_packets(container, tracks, clock):
-                    if feed := feeds.get(timed.role):
+                for timed in timed_packets(part, clock):
+                    if isinstance(timed, TimedPacket) and (feed := feeds.get(timed.role)):
                         yield FootagePacket((timed.time - origin) / SECOND, timed.packet, feed)
     except (av.FFmpegError, OSError, EOFError) as error:
         raise StreamsalError(f"cannot read {describe(source)}: {explain(error)}") from None

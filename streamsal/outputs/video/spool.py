@@ -27,6 +27,7 @@ def is_stream(source: str) -> bool:
 @contextmanager
 def spooled(source: str, settings: Settings, *, reread: bool = False) -> Iterator[Settings]:
     """Settings under which analysis records any source but a file, for `open_footage`."""
+    settings = structs.replace(settings, input=settings.input.for_cutting())
     if reread or not is_stream(source):
         yield structs.replace(settings, clips=structs.replace(settings.clips, folder=None))
         return

@@ -5,7 +5,13 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from streamsal.ingest.captions.rendition import Rendition
+from streamsal.ingest.captions.rendition import RenditionReader
+from streamsal.ingest.hls.follower import Addresses, Follower
+from streamsal.ingest.hls.playlist import Rendition
+from streamsal.ingest.hls.variants import Subtitles
+from streamsal.ingest.settings import InputSettings
+from streamsal.ingest.web import WebClient
+from streamsal.text.settings import TextSettings
 
 
 @pytest.fixture
@@ -13,15 +19,11 @@ def url(tmp_path):
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/index.m3u8?token=hush"
+        yield f"http://127.0.0.1:{server.server_port}/subs.m3u8?token=hush"
         server.shutdown()
 
 
 def publish(folder, segments, stamp=900_000, ended=True, names=None):
-    (folder / "index.m3u8").write_text(
-        '#EXTM3U\n#EXT-X-MEDIA:TYPE=SUBTITLES,NAME="English, SDH",URI="other.m3u8"\n'
-        '#EXT-X-MEDIA:TYPE=SUBTITLES,NAME="English",URI="subs.m3u8"\n'
-    )
     header = f"X-TIMESTAMP-MAP=MPEGTS:{stamp},LOCAL:00:00:00.000\n" if stamp else ""
     for number, cues in enumerate(segments):
         (folder / f"{number}.vtt").write_text(f"WEBVTT\n{header}\n{cues}\n")
@@ -31,8 +33,22 @@ def publish(folder, segments, stamp=900_000, ended=True, names=None):
     (folder / "new").replace(folder / "subs.m3u8")
 
 
+def read(url, live):
+    def follow(rendition, stop):
+        addresses, settings = Addresses(url, [rendition.url]), InputSettings()
+        follower = Follower(WebClient(url, settings), lambda: addresses, settings, stop)
+        follower.start(addresses)
+        return follower
+
+    offered = {
+        2: Rendition("SUBTITLES", "s", "Forced", "en", f"{url}/other", True, True),
+        3: Rendition("SUBTITLES", "s", "English", "en", url, False, False),
+    }
+    return RenditionReader(Subtitles(offered, live, follow), TextSettings())
+
+
 def play(source, offset):
-    rendition = Rendition(source, "English", "en", live=False)
+    rendition = read(source, live=False)
     captions = [cue for tick in range(1, 12) for cue in rendition.take(tick / 2, offset)]
     rendition.close()
     return [(cue.start, cue.end, cue.text) for cue in captions]
@@ -51,7 +67,7 @@ def test_cues_are_mapped_to_the_pictures_and_come_once(tmp_path, url, stamp, off
 
 def test_a_live_playlist_is_followed(tmp_path, url):
     publish(tmp_path, [ONE], ended=False)
-    rendition = Rendition(url, "English", "en", live=True)
+    rendition = read(url, live=True)
     texts, deadline = [], time.monotonic() + 30
     while len(texts) < 2 and time.monotonic() < deadline:
         texts += [cue.text for cue in rendition.take(5.0, 10.0)]
@@ -70,4 +86,4 @@ def test_a_remote_playlist_cannot_name_a_local_file(tmp_path, url, caplog):
 
 def test_a_missing_playlist_does_not_hold_up_the_pictures(tmp_path, url, caplog):
     assert play(url, 0) == []
-    assert "HTTP 404" in caplog.text
+    assert "404" in caplog.text

@@ -1,0 +1,61 @@
+"""DASH, through the system's FFmpeg."""
+
+import re
+import subprocess
+
+import psutil
+import pytest
+
+from tests.ingest.servers import files, follow, states, until_failure, web_server
+from tests.support import CUTS, analysed, of, times, wait_until
+
+
+@pytest.fixture(scope="module")
+def manifest(recode):
+    return recode("a.mpd", "-s 320x180 -c:a aac -sc_threshold 0 -seg_duration 2")
+
+
+def test_a_static_manifest_is_a_file(manifest):
+    pages, commands = files(manifest.parent), []
+
+    def page(_):
+        commands.extend(child.cmdline() for child in psutil.Process().children())
+        return manifest.read_bytes()
+
+    with web_server(pages | {"/watch": page}) as site:
+        remote = analysed(f"{site}/watch?token=SECRET's", only="shots")
+    for events in (remote, analysed(manifest, only="shots")):
+        assert (times(events), states(events)) == (pytest.approx(CUTS), ["started", "ended"])
+        assert (events[0]["live"], events[0]["duration"], events[-1]["frames"]) == (False, 8, 200)
+    assert "ffmpeg" in str(commands) and "SECRET" not in str(commands)
+
+
+def test_missing_segments_are_not_a_success(manifest):
+    pages = {k: v for k, v in files(manifest.parent).items() if not re.search(r"0[345]\.m4s", k)}
+    with web_server(pages) as site:
+        assert "cut short" in until_failure(f"{site}/a.mpd", only="shots")[1]
+
+
+def test_a_remote_manifest_cannot_name_local_files(manifest):
+    local = f'="file:{manifest.parent}/'.encode()
+    page = re.sub(rb'="(?=init-|chunk-)', local, manifest.read_bytes())
+    page = page.replace(b"file:", b"file://")
+    with web_server({"/a.mpd": page}) as site:
+        assert until_failure(f"{site}/a.mpd", only="shots")[0] == []
+
+
+def test_a_dynamic_manifest_is_a_feed(manifest, program, recode, tmp_path):
+    command = [program("ffmpeg"), "-v", "fatal", "-nostdin", "-re", "-stream_loop", "30", "-i"]
+    command += [recode("a.mp4", "-s 320x180 -an"), "-c", "copy", "-seg_duration", "1"]
+
+    class Folder:
+        def get(self, path, absent):
+            return file.read_bytes() if (file := tmp_path / path[1:]).exists() else absent
+
+    with subprocess.Popen([*command, tmp_path / "a.mpd"]) as packager, web_server(Folder()) as site:
+        try:
+            wait_until((tmp_path / "a.mpd").exists)
+            events = follow(f"{site}/a.mpd", lambda events: len(times(events)) > 1)
+        finally:
+            packager.kill()
+    assert events[0]["live"] and len(of(events, "shot")) > 1

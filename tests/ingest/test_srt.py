@@ -1,0 +1,81 @@
+"""SRT, against `srt-live-transmit` on loopback."""
+
+import subprocess
+import threading
+from contextlib import contextmanager, suppress
+
+import psutil
+import pytest
+
+from tests.ingest.servers import follow, until_failure
+from tests.support import times
+
+PHRASE = "passphrase=SECRET-SECRET"
+
+
+@pytest.fixture
+def transmit(program, recode):
+    data = recode("a.ts", "-s 160x90 -c:a aac").read_bytes()
+
+    def pump(pipe):
+        with suppress(OSError, ValueError):
+            while True:
+                for at in range(0, len(data) - 1316, 1316):
+                    pipe.write(data[at : at + 1316])
+                    threading.Event().wait(0.005)
+
+    @contextmanager
+    def start(url):
+        command = [program("srt-live-transmit"), "-q", "-chunk:1316", "file://con", url]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as sender:
+            threading.Thread(target=pump, args=(sender.stdin,), daemon=True).start()
+            try:
+                yield sender
+            finally:
+                sender.kill()
+
+    return start
+
+
+@pytest.mark.parametrize("mode", ["caller", "listener", "rendezvous"])
+def test_each_mode_with_no_helper_process(transmit, port, mode):
+    here, local = port(), "adapter=127.0.0.1"
+    ours, theirs = {
+        "caller": (f"{here}?streamid=#!::r=SECRET,m=request", f"{here}?mode=listener&{local}"),
+        "listener": (f"{here}?mode=listener", f"{here}?mode=caller"),
+        "rendezvous": (
+            f"{here}?mode=rendezvous&{local}&port={here + 1}",
+            f"{here + 1}?mode=rendezvous&{local}&port={here}",
+        ),
+    }[mode]
+    before, children = set(psutil.Process().children()), set()
+
+    def enough(events):
+        children.update(child.pid for child in set(psutil.Process().children()) - before)
+        return times(events)
+
+    with transmit(f"srt://127.0.0.1:{theirs}&{PHRASE}") as sender:
+        events = follow(f"srt://127.0.0.1:{ours}&latency=200&{PHRASE}", enough)
+    assert children == {sender.pid} and "SECRET" not in str(events)
+
+
+def test_a_wrong_passphrase_fails_at_once(transmit, port):
+    address = f"srt://127.0.0.1:{port()}"
+    with transmit(f"{address}?mode=listener&adapter=127.0.0.1&{PHRASE}"):
+        _, error = until_failure(address, input={"options": {"passphrase": "SECRET-but-wrong"}})
+    assert "passphrase is wrong" in error
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("latency=200000", "write latency=200"),
+        ("latency=soon", "whole number"),
+        ("latancy=1", "unknown SRT option latancy"),
+        ("passphrase=SECRET", "10 to 79"),
+        ("passphrase=long-enough&SECRET", "unknown SRT option"),
+        ("mode=other", "caller, listener or rendezvous"),
+    ],
+)
+def test_a_bad_option_is_named(port, query, message):
+    assert message in until_failure(f"srt://127.0.0.1:{port()}?{query}")[1]
