@@ -36,10 +36,11 @@ def test_missing_segments_are_not_a_success(manifest):
         assert "cut short" in until_failure(f"{site}/a.mpd", only="shots")[1]
 
 
-def test_a_remote_manifest_cannot_name_local_files(manifest):
-    local = f'="file:{manifest.parent}/'.encode()
+def test_a_remote_manifest_cannot_name_local_files(manifest, tmp_path):
+    local = f'="{manifest.parent.as_uri()}/'.encode()
     page = re.sub(rb'="(?=init-|chunk-)', local, manifest.read_bytes())
-    page = page.replace(b"file:", b"file://")
+    (tmp_path / "a.mpd").write_bytes(page)
+    assert times(analysed(tmp_path / "a.mpd", only="shots"))  # A local one may.
     with web_server({"/a.mpd": page}) as site:
         assert until_failure(f"{site}/a.mpd", only="shots")[0] == []
 
