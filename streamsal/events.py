@@ -76,6 +76,14 @@ class Signal(Event, kw_only=True, tag="signal"):
     state: str  # start or end
 
 
+class Content(Event, kw_only=True, tag="content"):
+    """What is on from `time` until the next such event. The first is at 0."""
+
+    kind: str  # programme, advert, credits, bars or slate
+    confidence: float
+    reasons: list[str]
+
+
 class Break(Event, kw_only=True, tag="break"):
     """A good point for an advert or a chapter, with an SCTE-35 time signal in base64."""
 
@@ -170,7 +178,7 @@ class Custom(Event, kw_only=True, tag="custom"):
         return common | msgspec.to_builtins(self.fields) | common
 
 
-BuiltIn = Shot | Scene | Saliency | Skim | Signal | Break | Cue | Stream
+BuiltIn = Shot | Scene | Saliency | Skim | Signal | Content | Break | Cue | Stream
 AnyEvent = BuiltIn | Custom
 TYPES: tuple[str, ...] = tuple(kind.__struct_config__.tag for kind in get_args(BuiltIn))
 
