@@ -1,4 +1,4 @@
-"""SCTE-35 splice messages: reading those that arrive, and writing a time signal."""
+"""SCTE-35 splice messages: reading those that arrive, and writing placement opportunities."""
 
 from base64 import b64encode
 from typing import Any
@@ -6,17 +6,19 @@ from typing import Any
 PTS_RATE = 90_000
 PTS_WRAP = 2**33
 
+_SPLICE_INSERT, _TIME_SIGNAL = 0x05, 0x06
 _COMMANDS = {
     0x00: "splice_null",
     0x04: "splice_schedule",
-    0x05: "splice_insert",
-    0x06: "time_signal",
+    _SPLICE_INSERT: "splice_insert",
+    _TIME_SIGNAL: "time_signal",
     0x07: "bandwidth_reservation",
     0xFF: "private_command",
 }
 _IDENTIFIER = int.from_bytes(b"CUEI")
 _SEGMENTATION_TAG = 0x02
-_BREAK_START = 0x22
+_FIRST_PAIRED_TYPE = 0x10  # From here on, types come as an even start and an odd end.
+_OPPORTUNITY_START, _OPPORTUNITY_END = 0x34, 0x35  # A provider's placement opportunity.
 
 
 def parse(section: bytes) -> dict[str, Any]:
@@ -34,9 +36,9 @@ def parse(section: bytes) -> dict[str, Any]:
         "command": _COMMANDS.get(command, "reserved"),
         "scte35": b64encode(section).decode(),
     }
-    if command == 0x05:
+    if command == _SPLICE_INSERT:
         fields |= _splice_insert(body)
-    elif command == 0x06:
+    elif command == _TIME_SIGNAL:
         fields["splice_pts"] = _splice_time(body)
         fields["immediate"] = fields["splice_pts"] is None
     if fields.get("splice_pts") is not None:
@@ -46,21 +48,32 @@ def parse(section: bytes) -> dict[str, Any]:
         tag, descriptor = descriptors.take(8), descriptors.part(descriptors.take(8))
         if tag == _SEGMENTATION_TAG and descriptor.take(32) == _IDENTIFIER:
             segments.append(_segmentation(descriptor))
-    first = segments[0] if segments else {}
-    return (
-        {key: first.get(key) for key in ("event_id", "duration")} | fields | {"segments": segments}
-    )
+    # A message often ends one segment and starts the next, and it is the start that is acted on.
+    main = max(segments, key=_importance, default={})
+    summary = {key: main.get(key) for key in ("event_id", "duration")}
+    return summary | {"cancel": main.get("cancel", False)} | fields | {"segments": segments}
 
 
-def time_signal(pts: int, event_id: int) -> str:
-    """A message, in base64, that announces the start of a break at a 90 kHz timestamp."""
-    segment = _pack((32, _IDENTIFIER), (32, event_id), (8, 0x7F), (8, 0xBF), (16, 0))
-    segment += bytes([_BREAK_START, 0, 0])
-    descriptor = bytes([_SEGMENTATION_TAG, len(segment)]) + segment
-    header = _pack((56, 0), (12, 0xFFF), (12, 5), (8, 0x06))
-    body = header + _pack((7, 0x7F), (33, pts), (16, len(descriptor))) + descriptor
-    section = _pack((8, 0xFC), (4, 0b0011), (12, len(body) + 4)) + body
-    return b64encode(section + crc32(section).to_bytes(4)).decode()
+def time_signal(pts: int, event_id: int, duration: float | None = None, *, out: bool = True) -> str:
+    """The start (`out`) or end of a placement opportunity at a 90 kHz timestamp, in base64."""
+    return _message(_TIME_SIGNAL, _write_time(pts), _write_opportunity(event_id, duration, out))
+
+
+def splice_insert(
+    pts: int,
+    event_id: int,
+    duration: float | None = None,
+    *,
+    out: bool = True,
+    auto_return: bool = True,
+) -> str:
+    """As `time_signal`, with the same descriptor: some encoders pass over a bare command."""
+    command = _pack((32, event_id), (8, 0x7F), (1, out), (1, 1), (1, duration is not None), (5, 15))
+    command += _write_time(pts)
+    if duration is not None:
+        command += _pack((1, auto_return), (6, 0x3F), (33, round(duration * PTS_RATE)))
+    command += bytes(4)  # No programme id, and avails are not counted.
+    return _message(_SPLICE_INSERT, command, _write_opportunity(event_id, duration, out))
 
 
 def crc32(data: bytes) -> int:
@@ -96,6 +109,35 @@ def _pack(*fields: tuple[int, int]) -> bytes:
     for width, field in fields:
         value = value << width | field % (1 << width)
     return value.to_bytes(sum(width for width, _ in fields) // 8)
+
+
+def _message(command_type: int, command: bytes, descriptor: bytes) -> str:
+    body = _pack((56, 0), (12, 0xFFF), (12, len(command)), (8, command_type)) + command
+    body += _pack((16, len(descriptor))) + descriptor
+    section = _pack((8, 0xFC), (4, 0b0011), (12, len(body) + 4)) + body
+    return b64encode(section + crc32(section).to_bytes(4)).decode()
+
+
+def _write_time(pts: int) -> bytes:
+    return _pack((7, 0x7F), (33, pts))
+
+
+def _write_opportunity(event_id: int, duration: float | None, out: bool) -> bytes:
+    """A segmentation descriptor for the whole programme, with no restrictions and no UPID."""
+    segment = _pack(
+        (32, _IDENTIFIER), (32, event_id), (9, 0xFF), (1, duration is not None), (6, 63)
+    )
+    if duration is not None:
+        segment += _pack((40, round(duration * PTS_RATE)))
+    kind = _OPPORTUNITY_START if out else _OPPORTUNITY_END
+    segment += _pack((16, 0), (8, kind), (16, 0))  # Segments are not counted.
+    return bytes([_SEGMENTATION_TAG, len(segment)]) + segment
+
+
+def _importance(segment: dict[str, Any]) -> tuple[bool, bool]:
+    kind = segment.get("type_id", 0)
+    starts = kind >= _FIRST_PAIRED_TYPE and kind % 2 == 0
+    return starts, bool(segment.get("duration"))
 
 
 def _splice_time(bits: _Bits) -> int | None:
