@@ -123,6 +123,11 @@ def _skim(setup: Setup) -> "Operator":
     return LiveSkim(setup.settings.skim, setup.settings.ratio, setup.lookaheads["saliency"])
 
 
+def _break_needs(settings: "Settings") -> tuple[str, ...]:
+    settings.breaks.refuse_hindsight()  # Every run plans first, so this precedes any input.
+    return ("shots", "signals") if settings.breaks.fast else ("saliency", "scenes")
+
+
 def _breaks(setup: Setup) -> "Operator":
     from streamsal.breaks.finder import BreakFinder
 
@@ -174,11 +179,6 @@ TABLE = (
         needs=lambda s: ("shots", *_CURVES, *(("scenes",) if s.saliency.needs_scenes else ())),
     ),
     Analysis(name="skim", build=_skim, emits="skim", needs=("saliency", "scenes")),
-    Analysis(
-        name="breaks",
-        build=_breaks,
-        emits="break",
-        needs=lambda s: ("shots", "signals") if s.breaks.fast else ("saliency", "scenes"),
-    ),
+    Analysis(name="breaks", build=_breaks, emits="break", needs=_break_needs),
 )
 NAMES = tuple(row.name for row in TABLE if row.emits)

@@ -85,11 +85,20 @@ class Content(Event, kw_only=True, tag="content"):
 
 
 class Break(Event, kw_only=True, tag="break"):
-    """A good point for an advert or a chapter, with an SCTE-35 time signal in base64."""
+    """A good point for an advert or a chapter, with its SCTE-35 message in base64.
+
+    It opens a placement opportunity, or at the end of an advert block closes the one from `start`.
+    """
 
     score: float
     reasons: list[str]
     scte35: str | None = None
+    command: str = "time_signal"  # or splice_insert
+    event_id: int | None = None
+    out_of_network: bool = True  # False where it closes one.
+    start: float | None = None
+    duration: float | None = None
+    auto_return: bool = True  # False where `duration` is a guess, and a closing break will follow.
 
 
 class Cue(Event, kw_only=True, tag="cue"):

@@ -1,6 +1,7 @@
 """Where each frame stands in its source, and so what playout needs on every event."""
 
 import math
+import zlib
 from bisect import bisect_right
 from collections import deque
 from fractions import Fraction
@@ -17,6 +18,8 @@ from streamsal.timecode import to_timecode
 E = TypeVar("E", bound=Event)
 
 ABSENT = -1
+_IDS_PER_SECOND = 100  # Finer than frames. A run's ids then last for eight months.
+_ID_LIMIT = 2**31  # Safe in a reader that keeps an id in a signed integer.
 
 
 class FrameStamps(Struct):
@@ -37,8 +40,11 @@ class FrameIndex:
         self._started, self._memory = started, memory
         self._rate = started.rate if started.frame_rate else None
         self._stamps: deque[FrameStamps] = deque()
+        self._first_wall = math.nan  # It stays so for a file.
 
     def add(self, stamps: FrameStamps) -> None:
+        if not self._stamps:
+            self._first_wall = float(stamps.wall[0])
         self._stamps.append(stamps)
         # One stays from before the horizon, for events that fall into an outage.
         while len(self._stamps) > 1 and self._stamps[1].times[0] < stamps.times[0] - self._memory:
@@ -62,9 +68,19 @@ class FrameIndex:
         if isinstance(event, Cue) and event.splice_pts is not None:
             event.pts = event.splice_pts  # The timestamps may have jumped since the last frame.
         if isinstance(event, Break):
-            pts = round(seconds * scte35.PTS_RATE)
-            event.scte35 = scte35.time_signal(pts, event_id=round(event.time * 10))
+            self._add_message(event, round(seconds * scte35.PTS_RATE))
         return event
+
+    def _add_message(self, event: Break, pts: int) -> None:
+        """Ids count on from a number that depends on the name, and on when a feed was joined."""
+        seed = zlib.crc32(f"{self._started.source} {self._first_wall}".encode())
+        start = event.time if event.start is None else event.start
+        event.event_id = (seed + round(start * _IDS_PER_SECOND)) % _ID_LIMIT
+        fields, out = (pts, event.event_id, event.duration), event.out_of_network
+        if event.command == "splice_insert":
+            event.scte35 = scte35.splice_insert(*fields, out=out, auto_return=event.auto_return)
+        else:
+            event.scte35 = scte35.time_signal(*fields, out=out)
 
     def _locate(self, event: Event) -> float | Fraction:
         """Count on from the last frame at or before the event. Returns its timestamp in seconds."""
