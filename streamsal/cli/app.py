@@ -19,7 +19,7 @@ from streamsal.redaction import hide
 COMMANDS = (
     *("demo", "run", "listen", "skim", "group", "export", "split", "stills", "report"),
     *("monitor", "catchup", "serve", "batch", "stage", "train", "vocabulary", "keys"),
-    *("breaks",),
+    *("breaks", "mark"),
 )
 EVALUATIONS = ("shots", "scenes", "saliency")
 

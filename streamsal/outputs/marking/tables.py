@@ -1,0 +1,150 @@
+"""Follows a stream's programme tables, and gives the programme's map a track for cues."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+from msgspec import Struct
+
+from streamsal.errors import StreamsalError, UsageError
+from streamsal.outputs.marking.packets import (
+    PACKET,
+    PID_COUNT,
+    SectionReader,
+    counter_of,
+    length_at,
+    pack_section,
+    pcr_of,
+    pid_of,
+    without_payload,
+)
+from streamsal.scte35 import crc32
+
+_ASSOCIATION_TABLE, _MAP_TABLE = 0x00, 0x02
+_LONGEST_MAP = 1024
+_CUE_TYPE = 0x86
+_CUE_REGISTRATION = b"\x05\x04CUEI"
+_BLU_RAY_REGISTRATION = b"HDMV"  # Under it, the cue type is a kind of sound.
+# Far from the low numbers that multiplexers hand out, and below those that standards reserve.
+_FIRST_CUE_PID = 0x1F35
+# MPEG-1, -2 and -4 video, H.264, HEVC, VVC and VC-1.
+_VIDEO_TYPES = (0x01, 0x02, 0x10, 0x1B, 0x24, 0x33, 0xEA)
+# MPEG audio, AAC, AC-3, E-AC-3, and last the private type that DVB uses for other sound.
+_AUDIO_TYPES = (0x03, 0x04, 0x0F, 0x11, 0x81, 0x87, 0x06)
+
+_checksum = lru_cache(64)(crc32)  # A table repeats many times a second.
+
+
+class Layout(Struct, frozen=True):
+    """A programme's tracks. The leader keeps its time: the picture, or else the sound."""
+
+    leader_pid: int | None
+    leader_type: int | None
+    pcr_pid: int
+    cue_pid: int
+    shares_cue_pid: bool  # With the source's own cues.
+
+    @property
+    def has_picture(self) -> bool:
+        return self.leader_type in _VIDEO_TYPES
+
+
+class Tables:
+    """`layout` is None until the map has come. `packets` are the latest tables, as they go out."""
+
+    def __init__(self, program: int | None) -> None:
+        self.layout: Layout | None = None
+        self.map_pid: int | None = None
+        self.pids_seen = np.zeros(PID_COUNT, bool)
+        self._wanted, self._program = program, program
+        self._association_reader, self._map_reader = SectionReader(), SectionReader()
+        self._association_packets = self._map_packets = b""
+        self._map = self._marked_map = b""
+        self._counter: int | None = None  # The next on the map's PID.
+        self._added_pid: int | None = None
+
+    @property
+    def packets(self) -> bytes:
+        return self._association_packets + self._map_packets
+
+    def read_association(self, packet: bytes) -> None:
+        for section in self._association_reader.push(packet):
+            if section[0] != _ASSOCIATION_TABLE or not _is_in_force(section):
+                continue
+            entries = (section[at : at + 4] for at in range(8, len(section) - 4, 4))
+            maps = {int.from_bytes(entry[:2]): pid_of(entry[2:]) for entry in entries}
+            maps.pop(0, None)  # The network's table.
+            self._choose_program(list(maps))
+            if self._program in maps:
+                if maps[self._program] != self.map_pid:
+                    self.map_pid, self._counter = maps[self._program], None
+                self._association_packets = pack_section(section, 0, counter_of(packet))
+
+    def rewrite_map(self, packet: bytes) -> bytes:
+        """What stands for a packet of the map's PID: each section goes out once it is whole."""
+        assert self.map_pid is not None
+        if self._counter is None:
+            self._counter = counter_of(packet)
+        out = b"" if pcr_of(packet) is None else without_payload(packet, self._counter - 1)
+        for section in self._map_reader.push(packet):
+            is_ours = section[0] == _MAP_TABLE and int.from_bytes(section[3:5]) == self._program
+            is_ours = is_ours and _is_in_force(section)
+            if is_ours and section != self._map:
+                self._map, self._marked_map = section, self._mark(section)
+            packed = pack_section(
+                self._marked_map if is_ours else section, self.map_pid, self._counter
+            )
+            self._counter += len(packed) // PACKET
+            self._map_packets = packed if is_ours else self._map_packets
+            out += packed
+        return out
+
+    def _choose_program(self, numbers: list[int]) -> None:
+        if self._wanted is None and len(numbers) == 1:
+            self._program = numbers[0]
+        elif self.map_pid is None and numbers and self._program not in numbers:
+            listed = ", ".join(map(str, numbers))
+            raise UsageError(f"choose the programme to mark with --program; there are: {listed}")
+
+    def _mark(self, section: bytes) -> bytes:
+        """Note a new map's layout, and return the map with a registered cue track."""
+        tracks_at = 12 + length_at(section, 10)
+        descriptors, entries = section[12:tracks_at], section[tracks_at:-4]
+        tracks = dict(_tracks(entries))
+        cues = [pid for pid, kind in tracks.items() if kind == _CUE_TYPE]
+        cues = [] if _BLU_RAY_REGISTRATION in descriptors else cues
+        cue_pid = cues[0] if cues else self._free_pid(tracks)
+        leaders = [pid for pid, kind in tracks.items() if kind in _VIDEO_TYPES]
+        leaders += [pid for kind in _AUDIO_TYPES for pid in tracks if tracks[pid] == kind]
+        leader = leaders[0] if leaders else None
+        self.layout = Layout(
+            leader, tracks.get(leader or 0), pid_of(section[8:10]), cue_pid, bool(cues)
+        )
+
+        if _CUE_REGISTRATION not in descriptors:
+            descriptors += _CUE_REGISTRATION
+        if not cues:
+            entries += bytes([_CUE_TYPE, 0xE0 | cue_pid >> 8, cue_pid & 0xFF, 0xF0, 0])
+        body = section[3:10] + (0xF000 | len(descriptors)).to_bytes(2) + descriptors + entries
+        marked = section[:1] + (0xB000 | len(body) + 4).to_bytes(2) + body
+        if len(marked) + 4 > _LONGEST_MAP:
+            raise StreamsalError("the programme map has no room for a cue track")
+        return marked + crc32(marked).to_bytes(4)
+
+    def _free_pid(self, tracks: dict[int, int]) -> int:
+        if self._added_pid is None or self._added_pid in tracks:
+            free = (pid for pid in range(_FIRST_CUE_PID, 0, -1) if not self.pids_seen[pid])
+            self._added_pid = next((pid for pid in free if pid not in tracks), _FIRST_CUE_PID)
+        return self._added_pid
+
+
+def _is_in_force(section: bytes) -> bool:
+    return len(section) >= 12 and bool(section[5] & 1) and not _checksum(section)
+
+
+def _tracks(entries: bytes) -> Iterator[tuple[int, int]]:
+    """The PID and stream type of each track."""
+    at = 0
+    while at + 5 <= len(entries):
+        yield pid_of(entries[at + 1 : at + 3]), entries[at]
+        at += 5 + length_at(entries, at + 3)
