@@ -125,7 +125,7 @@ def _skim(setup: Setup) -> "Operator":
 
 def _break_needs(settings: "Settings") -> tuple[str, ...]:
     settings.breaks.refuse_hindsight()  # Every run plans first, so this precedes any input.
-    return ("shots", "signals") if settings.breaks.fast else ("saliency", "scenes")
+    return ("shots", "signals", "speech") if settings.breaks.fast else ("saliency", "scenes")
 
 
 def _breaks(setup: Setup) -> "Operator":

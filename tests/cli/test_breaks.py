@@ -65,3 +65,16 @@ def test_the_end_of_a_block_has_the_id_of_its_start(command):
         (10, 0x34),
         (70, 0x35),
     ]
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_black_under_real_speech_is_no_break(data, demo_video, ffmpeg, tmp_path, fast):
+    def found(*sound):
+        black = "drawbox=t=fill:c=black:enable=between(t\\,12\\,15.9)"
+        ffmpeg("-i", demo_video, *sound, "-t", 18, "-vf", black, video := tmp_path / "a.ts")
+        events = analysed(video, only="breaks", breaks={"fast": fast, "spacing": 0})
+        return 12 in map(round, times(events, "break"))
+
+    voice = data / "speech" / "acoustic_corpus.wav"  # 16 s is in the middle of a phrase.
+    assert found("-an")
+    assert not found("-ss", 4, "-i", voice, "-map", "0:v", "-map", "1:a")
