@@ -23,6 +23,7 @@ from streamsal.outputs.marking.packets import (
 log = logging.getLogger(__name__)
 
 _NEAR = 1.0  # A break that sound dates lies between frames, but no further than this from one.
+_SETTLING = 0.5  # A reader takes up new timestamps only once it has decoded some frames.
 _COUNTER_CYCLE = 16
 _LONGEST_SECTION_WAIT = 0.5  # A section of the source's that takes longer was cut short.
 
@@ -108,7 +109,8 @@ class CueInserter:
         waited = frame.time - self._section_began
         if frame.pts is None or (self._source_cues.pending and waited < _LONGEST_SECTION_WAIT):
             return False
-        return frame.end > splice.time - self._preroll and frame.since >= splice.since
+        settled = min(splice.since + _SETTLING, splice.time - _SETTLING) if splice.since else 0
+        return frame.end > max(splice.time - self._preroll, settled) and frame.since >= splice.since
 
     def _follow_source(self, frame: Frame, cue_pid: int) -> None:
         rows, pids = as_rows(frame.data)
