@@ -41,6 +41,7 @@ from streamsal.events import AnyEvent, Break, Shot, Stream
 if TYPE_CHECKING:
     from streamsal.outputs.marking.delay import DelayLine
     from streamsal.outputs.marking.destination import Destination
+    from streamsal.outputs.marking.receiver import Receiver
     from streamsal.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -101,7 +102,7 @@ def command(
         flows = destination.is_udp and not (is_file or settings.breaks.needs_hindsight)
         if receiver.live or settings.realtime or flows:
             settings.breaks.refuse_hindsight()
-            _mark_feed(source, chunks, settings, destination, stop, receiver.live)
+            _mark_feed(source, chunks, settings, destination, stop, receiver)
         else:
             in_place = is_file and not receiver.remuxed
             if in_place:
@@ -136,19 +137,17 @@ def _mark_feed(
     settings: "Settings",
     destination: "Destination",
     stop: Event,
-    live: bool,
+    receiver: "Receiver",
 ) -> None:
     from streamsal.outputs.marking.delay import DelayLine
-    from streamsal.outputs.marking.relay import frames_as_they_arrive, frames_in_real_time, relay
+    from streamsal.outputs.marking.relay import frames_as_they_arrive, in_real_time, relay
 
-    breaks, program = settings.breaks, settings.input.program
+    breaks, program, live = settings.breaks, settings.input.program, receiver.live
     deadline = breaks.deadline(settings.scenes.deadline)
     line = DelayLine(deadline, breaks.preroll, patient=not destination.is_udp)
-    frames = (
-        frames_as_they_arrive(chunks, program)
-        if live
-        else frames_in_real_time(chunks, program, stop)
-    )
+    frames = frames_as_they_arrive(chunks, program, live=live)
+    if receiver.in_segments or not live:  # Analysis would take each wait for a segment as a loss.
+        frames = in_real_time(frames, stop, live=live)
     settings = _for_copy(settings, source, live=live)
     settings = replace(settings, input=replace(settings.input, options=_FEED_PROBING))
 

@@ -17,6 +17,8 @@ from streamsal.outputs.marking.packets import (
 from streamsal.outputs.marking.tables import Layout, Tables
 from streamsal.scte35 import PTS_RATE, PTS_WRAP
 
+# A source's clock may run faster than ours, so pacing must be a little faster than either.
+HASTE = 1 - 200e-6
 # As in analysis, so that the two clocks agree: a shorter leap ahead is lost input, whose time
 # counts, and a shorter step back is jitter.
 _LONGEST_LOSS, _JITTER = 10.0, 0.25

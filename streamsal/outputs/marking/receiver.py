@@ -57,9 +57,9 @@ class Receiver:
         self._settings, self._stop = settings, stop
         if self._scheme in DEVICE_SCHEMES:
             raise UsageError("a capture device gives raw pictures, and mark encodes nothing")
-        # Both are certain once the first bytes have come.
+        # These are certain once the first bytes have come.
         self.live = self._scheme in FEED_SCHEMES if settings.live is None else settings.live
-        self.remuxed = False
+        self.remuxed = self.in_segments = False
         self._chunks: queue.Queue[tuple[bytes, float] | Exception | None]
         self._chunks = queue.Queue(_QUEUE_CHUNKS)
         self._thread = Thread(target=self._run, name="streamsal-receive", daemon=True)
@@ -169,7 +169,7 @@ class Receiver:
             self._note_length(bool(container.duration))
             if was_live and not self.live:  # The playlist has been declared complete.
                 return iter(())
-        self.remuxed = True
+        self.remuxed, self.in_segments = True, container.format.name == "hls"
         return remux(container, self._stop)
 
     def _note_length(self, is_known: bool) -> None:

@@ -11,7 +11,7 @@ from threading import Event
 from streamsal.errors import StreamsalError
 from streamsal.outputs.marking.cues import Output
 from streamsal.outputs.marking.delay import DelayLine
-from streamsal.outputs.marking.frames import Frame, Framer, read_frames
+from streamsal.outputs.marking.frames import HASTE, Frame, Framer
 
 _LONGEST_HOLD = 1.0  # Packets wait no longer than this for the next frame to begin.
 _ANALYSIS_FRAMES = 4096  # What may wait for an analysis that is starting: a minute at 60 fps.
@@ -71,14 +71,14 @@ def relay(
 
 
 def frames_as_they_arrive(
-    chunks: Iterable[tuple[bytes, float]], program: int | None
+    chunks: Iterable[tuple[bytes, float]], program: int | None, *, live: bool
 ) -> Iterator[tuple[Frame, float]]:
-    """A feed's frames, each with the time at which it was complete."""
+    """Each frame with the time at which it was complete."""
     framer, handed_on, arrived = Framer(program), time.monotonic(), 0.0
     try:
         for chunk, arrived in chunks:
-            frames = list(framer.push(chunk, arrived)) if chunk else []
-            if not frames and arrived - handed_on > _LONGEST_HOLD:
+            frames = list(framer.push(chunk, arrived if live else 0)) if chunk else []
+            if live and not frames and arrived - handed_on > _LONGEST_HOLD:
                 frames = list(framer.flush())
             handed_on = arrived if frames else handed_on
             yield from ((frame, arrived) for frame in frames)
@@ -88,14 +88,15 @@ def frames_as_they_arrive(
     yield from ((frame, arrived) for frame in framer.flush())
 
 
-def frames_in_real_time(
-    chunks: Iterable[tuple[bytes, float]], program: int | None, stop: Event
+def in_real_time(
+    frames: Iterable[tuple[Frame, float]], stop: Event, *, live: bool
 ) -> Iterator[tuple[Frame, float]]:
-    """A file's frames, each when it would arrive from a feed."""
+    """The frames of a file or of a playlist's segments, each when an even feed would bring it."""
     began = time.monotonic()
-    for frame in read_frames((chunk for chunk, _ in chunks), program):
-        # After a pipe has stalled, time goes on from there, with no rush to make it up.
-        began = max(began, time.monotonic() - frame.time - _LONGEST_HOLD)
-        if stop.wait(began + frame.time - time.monotonic()):
-            return
-        yield frame, began + frame.time
+    for frame, _ in frames:
+        elapsed = frame.time * HASTE
+        # After the source has stalled, time goes on from there, with no rush to make it up.
+        began = max(began, time.monotonic() - elapsed - _LONGEST_HOLD)
+        if stop.wait(began + elapsed - time.monotonic()) and not live:
+            return  # What a feed has sent already is still passed on.
+        yield frame, began + elapsed

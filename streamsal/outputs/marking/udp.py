@@ -11,15 +11,13 @@ import numpy as np
 
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.outputs.marking.cues import Splice
-from streamsal.outputs.marking.frames import Frame, seconds_between
+from streamsal.outputs.marking.frames import HASTE, Frame, seconds_between
 from streamsal.outputs.marking.packets import PACKET, as_rows, pcr_of
 
 log = logging.getLogger(__name__)
 
 DATAGRAM = 7 * PACKET  # The most that fits an Ethernet frame.
 _LONGEST_PCR_GAP = 0.5  # Five times what the standard allows.
-# A source's clock may run faster than ours, so sending must be a little faster than either.
-_HASTE = 1 - 200e-6
 _SHORTEST_SLEEP = 0.001
 
 
@@ -58,7 +56,7 @@ class UdpOutput:
 
     def _send(self, seconds: float) -> None:
         """The whole datagrams that are pending, over so many seconds."""
-        count, seconds = len(self._pending) // DATAGRAM, seconds * _HASTE
+        count, seconds = len(self._pending) // DATAGRAM, seconds * HASTE
         for index in range(count):
             if (wait := self._clock + seconds * index / count - time.monotonic()) > _SHORTEST_SLEEP:
                 time.sleep(wait)

@@ -15,7 +15,7 @@ from tests.support import analysed, of, parsed, times
 def test_a_file_in_real_time_is_marked_as_it_would_be_at_once(paused, cli, tmp_path):
     began = time.monotonic()
     paced = cli("mark", paused, "-o", tmp_path / "paced.ts", "--realtime", "--fast-breaks", *EARLY)
-    assert time.monotonic() - began > 10
+    assert time.monotonic() - began > 9.9
     cli("mark", paused, "-o", tmp_path / "quick.ts", "--fast-breaks", *EARLY)
     assert len(of(parsed(paced.stdout), "break")) == 1
     assert (tmp_path / "paced.ts").read_bytes() == (tmp_path / "quick.ts").read_bytes()

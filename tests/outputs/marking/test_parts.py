@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from streamsal import scte35
 from streamsal.errors import UsageError
 from streamsal.events import Break
-from streamsal.outputs.marking import delay, udp
+from streamsal.outputs.marking import delay, relay, udp
 from streamsal.outputs.marking.cues import Splice
 from streamsal.outputs.marking.frames import Frame, read_frames
 from streamsal.outputs.marking.hls import open_hls
@@ -116,6 +116,15 @@ def test_a_full_delay_lets_frames_go_early(clock, monkeypatch):
     line, frame = delay.DelayLine(30, 4, patient=True), Frame(0, 1, 0, data=bytes(1880))
     line.put(frame, clock.now)
     assert next(iter(line))[0] is frame
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_burst_is_spread_out_and_a_feed_keeps_its_rest_when_stopped(clock, monkeypatch, live):
+    monkeypatch.setattr(relay, "time", clock)
+    stop = SimpleNamespace(wait=lambda seconds: clock.now > 104 or clock.sleep(seconds))
+    burst = [(Frame(at, at + 1, at), 100.0) for at in range(10)]
+    paced = [at for _, at in relay.in_real_time(burst, stop, live=live)]
+    assert paced == pytest.approx(list(range(100, 110 if live else 106)), abs=0.01)
 
 
 def splice(time, event_id, **fields):
