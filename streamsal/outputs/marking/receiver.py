@@ -1,5 +1,6 @@
 """Receives a source once, as the bytes of a transport stream."""
 
+import errno
 import logging
 import os
 import queue
@@ -36,6 +37,14 @@ _RETRY = 0.5  # The least time from one attempt to connect to the next.
 _BYTE_SCHEMES = ("udp", "tcp", "http", "https")  # Others have a container of their own.
 # No "file" among them: a remote playlist must not reach this machine's files.
 _PROTOCOLS = "http,https,httpproxy,tcp,tls,crypto,data,udp,rtp,rtmp,rtmps"
+_OWN_TIMEOUT_SCHEMES = ("udp", "rtp", "rtsp", "rtsps")  # To RTMP, that option means listening.
+_NETWORK_OPTIONS = {
+    "rtsp_transport": "tcp",
+    "raw_packet_size": "65536",  # The largest datagram.
+    "buffer_size": str(8 << 20),
+    "overrun_nonfatal": "1",
+    "analyzeduration": "1500000",
+}
 _REFUSALS = (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError, StreamsalError)
 
 
@@ -118,6 +127,8 @@ class Receiver:
                 failure = error
             if self._stop.is_set():
                 return
+            if self._scheme == "udp" and getattr(failure, "errno", None) == errno.EIO:
+                failure = TimeoutError()  # As FFmpeg reports one.
             reason = explain(failure) if failure else "the sender stopped"
             returns = self.live and self._settings.reconnect and self._scheme not in ("", "file")
             if failure and not (returns and (ever_read or _may_pass(failure))):
@@ -193,25 +204,20 @@ class Receiver:
         return SimpleNamespace(read=read)
 
     def _open(self, resources: ExitStack, target: Any, format: str | None) -> InputContainer:
-        remote = target is self._source
         is_local = self._scheme in ("", "file")
         options = {"protocol_whitelist": f"file,{_PROTOCOLS}" if is_local else _PROTOCOLS}
-        timeout, limits = self._settings.timeout, None
-        if remote:
-            options |= {"rtsp_transport": "tcp", "rw_timeout": str(round(timeout * 1e6))}
-            options |= {"raw_packet_size": "65536", "buffer_size": str(8 << 20)}
-            options |= {"overrun_nonfatal": "1", "analyzeduration": "1500000"}
-            # One read of a playlist waits for a whole segment, so there only the socket is timed.
-            limits = (timeout + 2, None if self._scheme.startswith("http") else timeout)
+        if target is self._source:
+            # FFmpeg times the reads. PyAV's timer calls into Python, and crashes a process that
+            # exits while this thread waits.
+            timeout = str(round(self._settings.timeout * 1e6))
+            options |= _NETWORK_OPTIONS | {"rw_timeout": timeout}
+            if self._scheme in _OWN_TIMEOUT_SCHEMES:
+                options["timeout"] = timeout
             if (host := urlsplit(target).hostname or "").startswith("127."):
                 options["localaddr"] = host  # Or UDP would listen on every interface.
+        options |= self._settings.options
         container = av.open(
-            target,
-            "r",
-            format=format,
-            container_options=options | self._settings.options,
-            metadata_errors="replace",
-            timeout=limits,
+            target, "r", format, container_options=options, metadata_errors="replace"
         )
         return resources.enter_context(container)
 

@@ -7,6 +7,7 @@ import subprocess
 import time
 
 import m3u8
+import pytest
 
 from tests.outputs.marking.streams import EARLY, cues, leads, others
 from tests.support import analysed, of, parsed, times
@@ -56,3 +57,14 @@ def test_a_piped_feed_gets_a_live_playlist_that_ends_with_it(paused, launch, tmp
     playlist = m3u8.load(str(out))
     assert (playlist.is_endlist, playlist.playlist_type) == (True, None)
     assert [(s.duration, s.cue_out_start) for s in playlist.segments] == [(5, False), (5, True)]
+
+
+@pytest.mark.parametrize("scheme", ["tcp", "http", "rtmp", "rtsp"])
+def test_a_server_that_says_nothing_is_timed_out(cli, tmp_path, scheme):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"{scheme}://127.0.0.1:{server.getsockname()[1]}/live/secret"
+        options = "--set=input.timeout=0.5", "--set=input.reconnect=false"
+        done = cli("mark", url, "-o", tmp_path / "out.ts", *options, timeout=120)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "cannot read" in done.stderr
+    assert "secret" not in done.stderr
