@@ -17,21 +17,21 @@ from urllib.parse import unquote, urlsplit
 import av
 
 from streamsal.errors import StreamsalError, UsageError
-from streamsal.ingest.bytestream import ByteStream
 from streamsal.ingest.containers import Opener, watch
-from streamsal.ingest.dash import dash_bridge, is_manifest, read_manifest
 from streamsal.ingest.failures import explain
 from streamsal.ingest.liveness import Liveness
 from streamsal.ingest.parts import Outage, Part, Skip
-from streamsal.ingest.pipes import microphone, needs_seeking, read_descriptor
-from streamsal.ingest.rtp import rtp_payloads
+from streamsal.ingest.protocols.bytestream import ByteStream
+from streamsal.ingest.protocols.dash import dash_bridge, is_manifest, read_manifest
+from streamsal.ingest.protocols.pipes import microphone, needs_seeking, read_descriptor
+from streamsal.ingest.protocols.rtp import rtp_payloads
+from streamsal.ingest.protocols.transport import is_transport_stream
 from streamsal.ingest.settings import InputSettings
 from streamsal.ingest.source import DEVICE_SCHEMES, FEED_SCHEMES, scheme
-from streamsal.ingest.transport import is_transport_stream
 from streamsal.stream.block import SAMPLE_RATE
 
 if TYPE_CHECKING:
-    from streamsal.ingest.web import WebClient
+    from streamsal.ingest.protocols.web import WebClient
 
 Parts = Iterator[Part | Outage | Skip]
 
@@ -157,14 +157,14 @@ class Connection:
         yield from self._by_ffmpeg(self._source)  # RTP with another payload.
 
     def _srt(self) -> Parts:
-        from streamsal.ingest.srt import receive_srt
+        from streamsal.ingest.protocols.srt import receive_srt
 
         settings = self._settings
         with receive_srt(self._source, settings.options, settings.timeout, self._stop) as chunks:
             yield from self._opener.transport_parts(self._stream(chunks), stays=False)
 
     def _web(self) -> Parts:
-        from streamsal.ingest.web import read_body
+        from streamsal.ingest.protocols.web import read_body
 
         client = self._client(self._source)
         response = self._resources.enter_context(closing(client.open(self._source)))
@@ -268,7 +268,7 @@ class Connection:
         return ByteStream(chunks, self.liveness)
 
     def _client(self, address: str) -> "WebClient":
-        from streamsal.ingest.web import WebClient
+        from streamsal.ingest.protocols.web import WebClient
 
         return self._resources.enter_context(closing(WebClient(address, self._settings)))
 

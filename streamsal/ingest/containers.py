@@ -10,13 +10,13 @@ from av.codec.hwaccel import HWAccel, hwdevices_available
 from av.container import InputContainer
 
 from streamsal.errors import StreamsalError, UsageError
-from streamsal.ingest.bytestream import CHUNK, ByteStream
 from streamsal.ingest.liveness import Liveness
 from streamsal.ingest.outliers import repair_timestamp_outliers
 from streamsal.ingest.parts import Outage, Part
+from streamsal.ingest.protocols.bytestream import CHUNK, ByteStream
+from streamsal.ingest.protocols.transport import TransportStream
 from streamsal.ingest.settings import InputSettings
 from streamsal.ingest.tracks import Tracks
-from streamsal.ingest.transport import TransportStream
 
 _DISCONTINUOUS = 0x200  # AVFMT_TS_DISCONT
 _QUICK_PROBE = {"analyzeduration": "1500000", "fpsprobesize": "8"}

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from streamsal.ingest import demuxer
-from streamsal.ingest.rtp import rtp_payloads
+from streamsal.ingest.protocols.rtp import rtp_payloads
 from tests.ingest.servers import failing, follow, states, tcp_server, until_failure, web_server
 from tests.support import CUTS, analysed, of, times
 
@@ -150,7 +150,7 @@ def test_a_files_second_service_is_analysed(first, second, tmp_path, name):
 
 
 def test_rtp_is_put_back_in_order(monkeypatch):
-    monkeypatch.setattr("streamsal.ingest.rtp._WAIT", 1000)
+    monkeypatch.setattr("streamsal.ingest.protocols.rtp._WAIT", 1000)
     control = b"\x80\xc8" + bytes(26)
     sent = [rtp(65534 + at, bytes([at])) for at in (0, 2, 1, 1, 3, 5)]
     sent += [control, rtp(7, b"\6", b"next"), b"junk"]

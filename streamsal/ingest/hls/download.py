@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from streamsal.errors import StreamsalError
 from streamsal.ingest.hls.playlist import Resource, Segment
-from streamsal.ingest.web import WebClient
+from streamsal.ingest.protocols.web import WebClient
 
 MAX_SEGMENT_BYTES = 256 << 20
 

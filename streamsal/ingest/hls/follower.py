@@ -19,8 +19,8 @@ from streamsal.ingest.hls.tags import DatedCue
 from streamsal.ingest.hls.window import LEFT_THE_PLAYLIST, Entry, Window
 from streamsal.ingest.liveness import NO_MEDIA
 from streamsal.ingest.parts import Skip, TaggedCue
+from streamsal.ingest.protocols.web import WebClient
 from streamsal.ingest.settings import InputSettings
-from streamsal.ingest.web import WebClient
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 from streamsal.errors import StreamsalError
 from streamsal.ingest.hls.tags import CUE_TAGS, DatedCue, read_cue_tags, unix_time
 from streamsal.ingest.parts import TaggedCue
-from streamsal.ingest.web import ByteRange, WebClient
+from streamsal.ingest.protocols.web import ByteRange, WebClient
 
 MAX_PLAYLIST_BYTES = 16 << 20
 

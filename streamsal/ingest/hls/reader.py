@@ -10,7 +10,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from streamsal.errors import StreamsalError
-from streamsal.ingest.bytestream import ByteStream
 from streamsal.ingest.containers import Opener
 from streamsal.ingest.failures import explain
 from streamsal.ingest.hls.follower import Addresses, Follower
@@ -28,7 +27,8 @@ from streamsal.ingest.hls.sound import SoundRendition
 from streamsal.ingest.hls.variants import Subtitles, choose_sound, rank_variants, renditions
 from streamsal.ingest.liveness import Liveness
 from streamsal.ingest.parts import Outage, Part, Skip
-from streamsal.ingest.web import WebClient, gather
+from streamsal.ingest.protocols.bytestream import ByteStream
+from streamsal.ingest.protocols.web import WebClient, gather
 
 log = logging.getLogger(__name__)
 

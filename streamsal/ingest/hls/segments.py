@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import av
 
 from streamsal.errors import StreamsalError
-from streamsal.ingest.bytestream import CHUNK, ByteStream
 from streamsal.ingest.containers import Opener
 from streamsal.ingest.failures import explain
 from streamsal.ingest.hls.follower import Fetched, Follower
 from streamsal.ingest.liveness import Liveness
 from streamsal.ingest.parts import Outage, Part, SegmentStart, Skip, SoundLoss
-from streamsal.ingest.transport import carries_media, is_transport_stream
+from streamsal.ingest.protocols.bytestream import CHUNK, ByteStream
+from streamsal.ingest.protocols.transport import carries_media, is_transport_stream
 from streamsal.scte35 import PTS_RATE
 
 # A segment must not be taken for a playlist, which could name any file.

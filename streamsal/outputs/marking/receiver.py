@@ -21,7 +21,7 @@ from av.container import InputContainer
 
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.ingest.connection import describe, explain
-from streamsal.ingest.pipes import srt_bridge
+from streamsal.ingest.protocols.pipes import srt_bridge
 from streamsal.ingest.settings import InputSettings
 from streamsal.ingest.source import DEVICE_SCHEMES, FEED_SCHEMES, scheme
 from streamsal.outputs.marking.packets import SNIFF_BYTES, starts_with_packets

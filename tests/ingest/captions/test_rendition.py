@@ -9,8 +9,8 @@ from streamsal.ingest.captions.rendition import RenditionReader
 from streamsal.ingest.hls.follower import Addresses, Follower
 from streamsal.ingest.hls.playlist import Rendition
 from streamsal.ingest.hls.variants import Subtitles
+from streamsal.ingest.protocols.web import WebClient
 from streamsal.ingest.settings import InputSettings
-from streamsal.ingest.web import WebClient
 from streamsal.text.settings import TextSettings
 
 

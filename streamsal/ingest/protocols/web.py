@@ -17,8 +17,8 @@ import urllib3
 from requests.auth import HTTPBasicAuth, HTTPDigestAuth
 
 from streamsal.errors import StreamsalError, UsageError
-from streamsal.ingest.bytestream import CHUNK
 from streamsal.ingest.failures import HttpError
+from streamsal.ingest.protocols.bytestream import CHUNK
 from streamsal.ingest.settings import InputSettings
 
 ByteRange = tuple[int, int]  # Offset and length.

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from threading import Event
 
 from streamsal.errors import StreamsalError
-from streamsal.ingest.bytestream import CHUNK
+from streamsal.ingest.protocols.bytestream import CHUNK
 from streamsal.stream.block import SAMPLE_RATE
 
 _POLL = 0.05

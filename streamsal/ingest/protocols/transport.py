@@ -6,7 +6,7 @@ PyAV learns of tracks only when it opens a container, so each part is opened as 
 import re
 from collections.abc import Iterator
 
-from streamsal.ingest.bytestream import ByteStream
+from streamsal.ingest.protocols.bytestream import ByteStream
 from streamsal.scte35 import crc32
 
 _PACKET = 188

@@ -9,7 +9,7 @@ from threading import Event
 from typing import NamedTuple
 
 from streamsal.errors import StreamsalError, UsageError
-from streamsal.ingest.pipes import read_descriptor
+from streamsal.ingest.protocols.pipes import read_descriptor
 from streamsal.ingest.settings import InputSettings
 
 _PROTOCOLS = "http,https,httpproxy,tcp,tls,crypto"

@@ -1,0 +1,1 @@
+"""How bytes arrive: pipes, HTTP, RTP, SRT, DASH and transport streams."""
