@@ -72,7 +72,7 @@ def command(
     assignments: Assignments = None,
 ) -> None:
     """Pass a source through untouched, with SCTE-35 cues at its breaks."""
-    from streamsal.ingest.source import default_name
+    from streamsal.ingest.source import FEED_SCHEMES, default_name, scheme
     from streamsal.outputs.marking.destination import Destination
     from streamsal.outputs.marking.receiver import Receiver
 
@@ -91,12 +91,15 @@ def command(
     destination = Destination(output, input_files(source, settings.subtitles, config))
     for path in destination.files():
         refuse_existing(path, force)
+    if settings.realtime or scheme(source) in FEED_SCHEMES:  # Before a sender is waited for.
+        settings.breaks.refuse_hindsight()
     stop = Event()
     with closing(Receiver(source, settings.input, stop)) as receiver:
-        if receiver.live or settings.realtime:
-            settings.breaks.refuse_hindsight()
         chunks: Chunks = dropwhile(lambda chunk: not chunk[0], receiver)
         chunks = chain([next(chunks, (b"", 0.0))], chunks)  # The first tell what the source is.
+        if receiver.remuxed:  # The choice of tracks has been made, and their numbers are new.
+            reading = replace(settings.input, program=None, video=None, audio=None)
+            settings = replace(settings, input=reading)
         is_file = source != "-" and os.path.isfile(input_path(source))
         # A pipe may never end, and a UDP receiver is waiting now.
         flows = destination.is_udp and not (is_file or settings.breaks.needs_hindsight)
@@ -142,7 +145,7 @@ def _mark_feed(
     from streamsal.outputs.marking.delay import DelayLine
     from streamsal.outputs.marking.relay import frames_as_they_arrive, in_real_time, relay
 
-    breaks, program, live = settings.breaks, settings.input.program, receiver.live
+    breaks, program, live = settings.breaks, receiver.program, receiver.live
     deadline = breaks.deadline(settings.scenes.deadline)
     line = DelayLine(deadline, breaks.preroll, patient=not destination.is_udp)
     frames = frames_as_they_arrive(chunks, program, live=live)

@@ -66,7 +66,7 @@ class Connection:
         self._duration: float | None = None
         self._endless = False  # It states no length, so it is a feed unless its container does.
         self._resources = ExitStack()
-        self._opener = Opener(settings, seen=seen)
+        self.opener = self._opener = Opener(settings, seen=seen)
         self._opener.is_feed = self._feed or self.live
         self._opener.may_jump = self.live
         if self._scheme:

@@ -1,7 +1,7 @@
 """Opening containers with PyAV, and making parts of them."""
 
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from itertools import chain
 from typing import Any
 
@@ -32,6 +32,7 @@ class Opener:
         self.is_feed = False  # Then it is probed briefly, and may have no media for a while.
         self.may_jump = False  # Timestamps may, whatever the format.
         self.options: dict[str, str] = {}
+        self.tap: Callable[[bytes], None] = lambda _: None  # Sees a transport stream's bytes.
 
     def open(
         self, target: Any, format: str | None = None, timeout: Any = None, **options: str
@@ -59,7 +60,7 @@ class Opener:
 
     def transport_parts(self, source: ByteStream, *, stays: bool) -> Iterator[Part | Outage]:
         """A source that `stays`, as a pipe does, outlasts a stall."""
-        stream, liveness = TransportStream(source), source.liveness
+        stream, liveness = TransportStream(source, self.tap), source.liveness
         while True:
             failure = yield from self._transport_part(stream, liveness)
             goes_on = stream.changed or not source.ended

@@ -4,7 +4,7 @@ PyAV learns of tracks only when it opens a container, so each part is opened as 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from streamsal.ingest.protocols.bytestream import ByteStream
 from streamsal.scte35 import crc32
@@ -30,11 +30,11 @@ def carries_media(data: bytes) -> bool:
 class TransportStream:
     """A file-like object that ends early at a change; `resume` then goes on to the next part."""
 
-    def __init__(self, source: ByteStream) -> None:
+    def __init__(self, source: ByteStream, tap: Callable[[bytes], None] = lambda _: None) -> None:
         self.changed = False  # This part ends at a new track or service.
         self.replaced = False  # It ends because its programme is no longer listed.
         self.offset = 0  # Add it to a position in this part for the position in the source.
-        self._source = source
+        self._source, self._tap = source, tap
         self._program: int | None = None  # Changes to any other programme are of no concern.
         self._probing = True
         self._unchecked = self._checked = b""
@@ -51,7 +51,7 @@ class TransportStream:
 
     def read(self, size: int) -> bytes:
         while not self._checked and not self.changed:
-            more = self._source.read(size)
+            self._tap(more := self._source.read(size))
             self._check(self._unchecked + more)
             if not more:
                 break

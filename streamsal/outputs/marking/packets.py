@@ -7,18 +7,12 @@ import numpy as np
 PACKET = 188
 PAYLOAD = PACKET - 4
 PID_COUNT = 0x2000
-SNIFF_BYTES = 8 * PACKET
 
 _SYNC = 0x47
 _SYNCS = re.compile(rb"\x47(?=.{187}\x47.{187}\x47)", re.DOTALL)
 _HAS_ADAPTATION, _HAS_PAYLOAD = 0x20, 0x10
 _RANDOM_ACCESS, _HAS_PCR = 0x40, 0x10
 _STUFFING = b"\xff"
-
-
-def starts_with_packets(head: bytes) -> bool:
-    sync = _SYNCS.search(head, 0, 3 * PACKET)
-    return sync is not None and set(head[sync.start() : SNIFF_BYTES : PACKET]) == {_SYNC}
 
 
 class Aligner:

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from streamsal.errors import StreamsalError
 from streamsal.events import Break
+from streamsal.ingest.protocols.bytestream import CHUNK
 from streamsal.outputs.marking.cues import CueInserter, Locator, Output
 from streamsal.outputs.marking.frames import Frame, read_frames
-from streamsal.outputs.marking.receiver import CHUNK
 from streamsal.scte35 import PTS_RATE, PTS_WRAP
 
 _NEIGHBOURS = (-PTS_RATE, 0, PTS_RATE)  # A break's frame may lie in the second next to its own.

@@ -1,17 +1,16 @@
 """Another container's picture and sound as a transport stream, without re-encoding."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
-from threading import Event
 from types import SimpleNamespace
 from typing import Any
 
 import av
-from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from streamsal.errors import StreamsalError
+from streamsal.ingest.tracks import Tracks
 
 log = logging.getLogger(__name__)
 
@@ -26,26 +25,34 @@ _OPTIONS = {"max_delay": "700000", "max_interleave_delta": "1000000"}
 _JITTER = 0.25  # A shorter step back is no jump.
 
 
-def remux(source: InputContainer, stop: Event) -> Iterator[bytes]:
-    """The stream, to the end of the source or up to where `stop` is set."""
-    tracks, written = _choose_tracks(source), list[bytes]()
-    file: Any = SimpleNamespace(write=written.append)
-    with av.open(file, "w", "mpegts", container_options=_OPTIONS) as muxer:
-        copies = {t.index: muxer.add_stream_from_template(t, opaque=True) for t in tracks}
-        for track in tracks:
+class Remuxer:
+    """Gives the stream's bytes to `write`. If it `follows` another, its packets say so."""
+
+    def __init__(self, tracks: Tracks, write: Callable[[bytes], None], follows: bool) -> None:
+        carried = _carried_tracks(tracks)
+        options = _OPTIONS | ({"mpegts_flags": "initial_discontinuity"} if follows else {})
+        file: Any = SimpleNamespace(write=write)
+        self._muxer = av.open(file, "w", "mpegts", container_options=options)
+        self._timestamps = _RisingTimestamps()
+        self._copies: dict[int, Stream] = {}  # By identity: sound may have a container of its own.
+        for track in carried:
+            copy = self._copies[id(track)] = self._muxer.add_stream_from_template(track, True)
             if track.language:
-                copies[track.index].metadata["language"] = track.language
-        timestamps = _RisingTimestamps()
-        for packet in source.demux(*tracks):
-            if stop.is_set():
-                break
-            if packet.size:
-                timestamps.repair(packet)
-                packet.stream = copies[packet.stream.index]
-                muxer.mux(packet)
-                if written:
-                    yield _take(written)
-    yield _take(written)
+                copy.metadata["language"] = track.language
+
+    def copy(self, packets: Iterator[Any]) -> Iterator[Any]:
+        """A part's packets as they were, each once it has been written."""
+        for packet in packets:
+            if isinstance(packet, av.Packet) and (copy := self._copies.get(id(packet.stream))):
+                was = packet.stream, packet.time_base, packet.pts, packet.dts, packet.duration
+                packet.stream = copy
+                self._timestamps.repair(packet)
+                self._muxer.mux(packet)
+                packet.stream, packet.time_base, packet.pts, packet.dts, packet.duration = was
+            yield packet
+
+    def close(self) -> None:
+        self._muxer.close()
 
 
 class _RisingTimestamps:
@@ -71,32 +78,27 @@ class _RisingTimestamps:
         packet.dts = self._latest[index] = dts
 
 
-def _take(written: list[bytes]) -> bytes:
-    data = b"".join(written)
-    written.clear()
-    return data
-
-
-def _choose_tracks(source: InputContainer) -> list[Stream]:
+def _carried_tracks(tracks: Tracks) -> list[Stream]:
+    """Those that the settings chose come first, where players and the analysis will look."""
     chosen: list[Stream] = []
-    for kind, codecs in _CARRIED.items():
-        tracks = [
+    for kind, first in (("video", tracks.video), ("audio", tracks.audio)):
+        if not first:
+            continue
+        offered: list[Stream] = [first]
+        offered += [
             track
-            for track in source.streams
+            for track in tracks.streams
             if track.type == kind
+            and track is not first
             and track.codec_context
             and not track.disposition & Disposition.attached_pic
         ]
-        if source.format.name == "hls" and tracks:  # The others are the same at other rates.
-            tracks = [source.streams.best(kind) or tracks[0]]  # type: ignore[arg-type]
-        names = [track.codec_context.codec.canonical_name for track in tracks]
+        codecs, names = _CARRIED[kind], [t.codec_context.codec.canonical_name for t in offered]
         refused = ", ".join(sorted({*names} - {*codecs}))
-        carried = [track for track, name in zip(tracks, names, strict=True) if name in codecs]
-        if tracks and not carried:
+        carried = [track for track, name in zip(offered, names, strict=True) if name in codecs]
+        if not carried:
             raise StreamsalError(f"a transport stream cannot carry its {refused}; encode it anew")
         if refused:
             log.warning("leaving out the %s, which a transport stream cannot carry", refused)
         chosen += carried
-    if not chosen:
-        raise StreamsalError("it has no picture or sound")
     return chosen

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from msgspec import Struct
 
-from streamsal.errors import StreamsalError, UsageError
+from streamsal.errors import StreamsalError
 from streamsal.outputs.marking.packets import (
     PACKET,
     PID_COUNT,
@@ -56,7 +56,7 @@ class Tables:
         self.layout: Layout | None = None
         self.map_pid: int | None = None
         self.pids_seen = np.zeros(PID_COUNT, bool)
-        self._wanted, self._program = program, program
+        self._program = program
         self._association_reader, self._map_reader = SectionReader(), SectionReader()
         self._association_packets = self._map_packets = b""
         self._map = self._marked_map = b""
@@ -74,7 +74,8 @@ class Tables:
             entries = (section[at : at + 4] for at in range(8, len(section) - 4, 4))
             maps = {int.from_bytes(entry[:2]): pid_of(entry[2:]) for entry in entries}
             maps.pop(0, None)  # The network's table.
-            self._choose_program(list(maps))
+            if len(maps) == 1 or self._program is None:  # A feed's service may be replaced.
+                self._program = next(iter(maps), None)
             if self._program in maps:
                 if maps[self._program] != self.map_pid:
                     self.map_pid, self._counter = maps[self._program], None
@@ -98,13 +99,6 @@ class Tables:
             self._map_packets = packed if is_ours else self._map_packets
             out += packed
         return out
-
-    def _choose_program(self, numbers: list[int]) -> None:
-        if self._wanted is None and len(numbers) == 1:
-            self._program = numbers[0]
-        elif self.map_pid is None and numbers and self._program not in numbers:
-            listed = ", ".join(map(str, numbers))
-            raise UsageError(f"choose the programme to mark with --program; there are: {listed}")
 
     def _mark(self, section: bytes) -> bytes:
         """Note a new map's layout, and return the map with a registered cue track."""

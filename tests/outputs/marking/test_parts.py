@@ -9,7 +9,6 @@ import pytest
 from msgspec.structs import replace
 
 from streamsal import scte35
-from streamsal.errors import UsageError
 from streamsal.events import Break
 from streamsal.outputs.marking import delay, relay, udp
 from streamsal.outputs.marking.cues import Splice
@@ -74,11 +73,6 @@ def test_a_map_may_outgrow_its_packet_or_span_two(padding):
     assert counters_are_continuous(out)
     assert descriptor + b"\x05\x04CUEI\x1b\xe1\0\xf0\0\x86" in maps[0]
     assert scte35.crc32(maps[0]) == 0
-
-
-def test_a_feed_of_several_programmes_needs_a_choice():
-    with pytest.raises(UsageError, match="--program; there are: 1, 2"):
-        framed(3 * pack_section(table(0, b"\0\x01\xf0\0\0\x02\xf0\x01"), 0, 0))
 
 
 @pytest.fixture
