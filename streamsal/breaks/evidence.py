@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from streamsal.breaks import lighting
 from streamsal.breaks.settings import BreakSettings
-from streamsal.breaks.spans import Spans
 from streamsal.breaks.speech import Speech
 from streamsal.events import Break, Content, Scene, Shot, Signal, Stream
 from streamsal.saliency.curves import LOOK
 from streamsal.stream.block import TICK, Block, Track
+from streamsal.stream.spans import Spans
 
 ADVERT_START, ADVERT_END = "advert start", "advert end"
 
@@ -133,7 +133,7 @@ class Evidence:
                 signs["cut"] = 1.0
             if change.scene is not None:
                 signs["scene"] = 0.5 + change.scene / 2
-        signs |= {kind: 1.0 for kind, spans in self._signals.items() if spans.around(time, _NEAR)}
+        signs |= {kind: 1.0 for kind, spans in self._signals.items() if spans.near(time, _NEAR)}
         if fused := self._curves.get("fused"):
             around = fused.split(time + _SALIENCY_REACH)[0].split(time - _SALIENCY_REACH)[1]
             if around and np.mean(around.values) < _LOW_SALIENCY:
@@ -144,7 +144,7 @@ class Evidence:
         time = candidate.time
         return (
             time < self._opening
-            or self._adverts.around(time) is not None
+            or self._adverts.near(time) is not None
             or self._speech.covers(time)
             # Lights do not stop the sound, so with silence even a return to one view is a junction.
             or (not is_silent and self._is_change_of_light(candidate))
@@ -153,13 +153,13 @@ class Evidence:
     def _is_change_of_light(self, candidate: Candidate) -> bool:
         if not (curve := self._curves.get(LOOK)):
             return False
-        shot, black = candidate.shot, self._signals["black"].around(candidate.time, _NEAR)
+        shot, black = candidate.shot, self._signals["black"].near(candidate.time, _NEAR)
         times = [candidate.time, *((shot.start, shot.end) if shot else ()), *(black or ())]
         return lighting.is_relit(curve, min(times), max(times), went_black=black is not None)
 
     def _fit_to_block(self, edge: Break, *, opens: bool) -> None:
         inside = math.nextafter(edge.time, math.inf if opens else 0)
-        edge.start, end = self._adverts.around(inside) or (edge.time, edge.time)
+        edge.start, end = self._adverts.near(inside) or (edge.time, edge.time)
         if not opens:
             edge.out_of_network, edge.duration, edge.auto_return = False, None, False
         elif math.isinf(end):

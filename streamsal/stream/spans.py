@@ -38,6 +38,11 @@ class Spans:
         touched = [start, end, *self._edges[first:stop]]
         self._edges[first:stop] = min(touched), max(touched)
 
+    def close(self, time: float) -> None:
+        """End the last range, which was added with no end."""
+        if self._edges:
+            self._edges[-1] = time
+
     def forget(self, before: float) -> None:
         del self._edges[: bisect_left(self._edges, before) // 2 * 2]
 
@@ -46,6 +51,12 @@ class Spans:
         at = bisect_right(self._edges, time)
         before = self._edges[at - 1] if at else -math.inf
         return at % 2 == 1, before, self._edges[at] if at < len(self._edges) else math.inf
+
+    def near(self, time: float, reach: float = 0.0) -> Span | None:
+        """The first range that holds `time`, or comes within `reach` of it. Ends are outside."""
+        at = bisect_right(self._edges, time - reach) // 2 * 2
+        found = self._edges[at : at + 2]
+        return (found[0], found[1]) if found and found[0] < time + reach else None
 
     def edges(self, start: float, end: float) -> list[float]:
         """The starts and ends, in turn, of the ranges that reach between `start` and `end`."""
