@@ -23,7 +23,9 @@ from streamsal.outputs.marking.packets import (
 log = logging.getLogger(__name__)
 
 _NEAR = 1.0  # A break that sound dates lies between frames, but no further than this from one.
-_SETTLING = 0.5  # A reader takes up new timestamps only once it has decoded some frames.
+# A reader takes up new timestamps only once it has decoded some frames. A splice on the jump
+# itself waits for the least: a late cue is better than one that is read against the old clock.
+_SETTLING, _LEAST_SETTLING = 0.5, 0.2
 _COUNTER_CYCLE = 16
 _LONGEST_SECTION_WAIT = 0.5  # A section of the source's that takes longer was cut short.
 
@@ -110,6 +112,7 @@ class CueInserter:
         if frame.pts is None or (self._source_cues.pending and waited < _LONGEST_SECTION_WAIT):
             return False
         settled = min(splice.since + _SETTLING, splice.time - _SETTLING) if splice.since else 0
+        settled = max(settled, splice.since + _LEAST_SETTLING)
         return frame.end > max(splice.time - self._preroll, settled) and frame.since >= splice.since
 
     def _follow_source(self, frame: Frame, cue_pid: int) -> None:

@@ -24,7 +24,9 @@ _ASSOCIATION_TABLE, _MAP_TABLE = 0x00, 0x02
 _LONGEST_MAP = 1024
 _CUE_TYPE = 0x86
 _CUE_REGISTRATION = b"\x05\x04CUEI"
-_BLU_RAY_REGISTRATION = b"HDMV"  # Under it, the cue type is a kind of sound.
+_BLU_RAY_REGISTRATION = b"HDMV"
+# Sound and subtitles that are known only under that registration. The cue type is among them.
+_BLU_RAY_TYPES = (0x80, *range(0x82, 0x87), 0x90, 0x92, 0xA1, 0xA2)
 # Far from the low numbers that multiplexers hand out, and below those that standards reserve.
 _FIRST_CUE_PID = 0x1F35
 # MPEG-1, -2 and -4 video, H.264, HEVC, VVC and VC-1.
@@ -106,7 +108,10 @@ class Tables:
         descriptors, entries = section[12:tracks_at], section[tracks_at:-4]
         tracks = dict(_tracks(entries))
         cues = [pid for pid, kind in tracks.items() if kind == _CUE_TYPE]
-        cues = [] if _BLU_RAY_REGISTRATION in descriptors else cues
+        is_blu_ray = _BLU_RAY_REGISTRATION in descriptors and any(
+            kind in _BLU_RAY_TYPES for kind in tracks.values()
+        )
+        cues = [] if is_blu_ray else cues
         cue_pid = cues[0] if cues else self._free_pid(tracks)
         leaders = [pid for pid, kind in tracks.items() if kind in _VIDEO_TYPES]
         leaders += [pid for kind in _AUDIO_TYPES for pid in tracks if tracks[pid] == kind]
@@ -115,8 +120,9 @@ class Tables:
             leader, tracks.get(leader or 0), pid_of(section[8:10]), cue_pid, bool(cues)
         )
 
-        if _CUE_REGISTRATION not in descriptors:
-            descriptors += _CUE_REGISTRATION
+        # FFmpeg heeds only the last registration. Losing a track is worse than a missed cue.
+        others = descriptors.replace(_CUE_REGISTRATION, b"")
+        descriptors = _CUE_REGISTRATION + others if is_blu_ray else others + _CUE_REGISTRATION
         if not cues:
             entries += bytes([_CUE_TYPE, 0xE0 | cue_pid >> 8, cue_pid & 0xFF, 0xF0, 0])
         body = section[3:10] + (0xF000 | len(descriptors)).to_bytes(2) + descriptors + entries

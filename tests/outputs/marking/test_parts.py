@@ -75,6 +75,21 @@ def test_a_map_may_outgrow_its_packet_or_span_two(padding):
     assert scte35.crc32(maps[0]) == 0
 
 
+@pytest.mark.parametrize(
+    ("registered", "kind", "marked"),
+    [("CUEI GA94", 0x86, "GA94 CUEI"), ("HDMV", 0x81, "HDMV CUEI"), ("HDMV", 0x86, "CUEI HDMV")],
+)
+def test_the_cue_registration_comes_last_unless_a_track_needs_another(registered, kind, marked):
+    def descriptors(names):
+        found = b"".join(b"\x05\x04" + name.encode() for name in names.split())
+        return (0xF000 | len(found)).to_bytes(2) + found
+
+    tracks = b"\x1b\xe1\0\xf0\0" + bytes([kind]) + b"\xe1\x01\xf0\0"
+    data = 2 * pack_section(table(0, b"\0\x01\xf0\0"), 0, 0)
+    data += pack_section(table(2, b"\xe1\0" + descriptors(registered) + tracks), MAP_PID, 0)
+    assert descriptors(marked) + tracks in joined(framed(data))
+
+
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=100.0, monotonic=lambda: clock.now)
