@@ -97,7 +97,7 @@ def command(
     with closing(Receiver(source, settings.input, stop)) as receiver:
         chunks: Chunks = dropwhile(lambda chunk: not chunk[0], receiver)
         chunks = chain([next(chunks, (b"", 0.0))], chunks)  # The first tell what the source is.
-        if receiver.remuxed:  # The choice of tracks has been made, and their numbers are new.
+        if not receiver.is_verbatim:  # The choice has been made, and its numbers mean nothing now.
             reading = replace(settings.input, program=None, video=None, audio=None)
             settings = replace(settings, input=reading)
         is_file = source != "-" and os.path.isfile(input_path(source))
@@ -107,7 +107,7 @@ def command(
             settings.breaks.refuse_hindsight()
             _mark_feed(source, chunks, settings, destination, stop, receiver)
         else:
-            in_place = is_file and not receiver.remuxed
+            in_place = is_file and receiver.is_verbatim
             if in_place:
                 receiver.close()
             _mark_recording(source, None if in_place else chunks, settings, destination)

@@ -48,7 +48,7 @@ class HlsReader:
         idle: Callable[[], None],
     ) -> None:
         self._client, self._settings, self._stop, self._idle = client, opener.settings, stop, idle
-        self._seen = opener.seen
+        self._seen, self._tap = opener.seen, opener.tap
         data = gather(iter(body.read, b""), MAX_PLAYLIST_BYTES)
         body.check()
         top = parse_playlist(data, address)
@@ -107,6 +107,7 @@ class HlsReader:
         settings = replace(self._settings, program=None, format=None, audio=audio, **changes)
         opener = Opener(settings, seen=self._seen)
         opener.is_feed, opener.may_jump = not self._picture.finished, True
+        opener.tap = opener.tap if by_rendition else self._tap  # Only segments that hold it all.
         return opener
 
     def _subtitles(self, part: Part) -> Subtitles:

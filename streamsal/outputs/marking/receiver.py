@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from threading import Event, Thread
 
 from streamsal.errors import UsageError
@@ -47,12 +47,14 @@ class Receiver(Demuxer):
         )
         super().__init__(source, options, Wants(False, False, False, False), None, stop)
         # These are known once the first bytes have been given.
-        self.live = self.remuxed = self.in_segments = False
-        self.program: int | None = None  # Of the bytes, where they are the source's own.
+        self.live = self.in_segments = False
+        self.is_verbatim = False  # The source is itself the one transport stream that is given,
+        self.program: int | None = None  # and this is its programme.
         self._aligner = Aligner()
         self._early: list[tuple[bytes, float]] = []  # Read while the source is being probed.
         self._early_size = 0
-        self._is_tapped = self._told_of_cues = False
+        self._is_tapped = False
+        self._warned: set[str] = set()
         self._thread = Thread(target=self.run, name="streamsal-receive", daemon=True)
 
     def __iter__(self) -> Iterator[tuple[bytes, float]]:
@@ -85,10 +87,12 @@ class Receiver(Demuxer):
         return super()._attempt(connection)
 
     def _read(self, part: Part, liveness: Liveness) -> None:
-        remuxer = None if self._is_tapped else Remuxer(part.tracks, self._put, self._ever_read)
+        is_tapped = self._is_tapped and part.container.format.name == "mpegts"
+        remuxer = None if is_tapped else Remuxer(part.tracks, self._put, self._ever_read)
         if not self._ever_read:
-            self.live, self.remuxed, self.in_segments = part.live, bool(remuxer), part.segmented
-            self.program = None if remuxer else part.tracks.program
+            self.live, self.in_segments = part.live, part.segmented
+            self.is_verbatim = is_tapped and not part.segmented
+            self.program = part.tracks.program if self.is_verbatim else None
         elif not self._connected:
             log.info("%s is back", describe(self._source))
         if self._skip:
@@ -98,21 +102,25 @@ class Receiver(Demuxer):
         for chunk in early:
             self.backlog.put(chunk, len(chunk[0]))
         if remuxer:
-            with closing(remuxer):
-                self._remux(part, remuxer)
-        else:
-            for _ in part.packets:  # Reading them taps their bytes, and keeps a feed alive.
-                if self._stop.is_set():
-                    break
+            part.packets = remuxer.copy(part.packets)
+        with closing(remuxer) if remuxer else nullcontext():
+            self._drain_part(part, keeps_cue_track=is_tapped)
 
-    def _remux(self, part: Part, remuxer: Remuxer) -> None:
-        part.packets = remuxer.copy(part.packets)
-        for timed in timed_packets(part, self._clock):  # It notices a source that is cut short.
-            if isinstance(timed, TimedPacket) and timed.role == "splice" and not self._told_of_cues:
-                log.warning("the source's own cues are left out, since it must be remuxed")
-                self._told_of_cues = True
+    def _drain_part(self, part: Part, *, keeps_cue_track: bool) -> None:
+        """Reading packets passes them on. Timing them notices a source that is cut short."""
+        for timed in timed_packets(part, self._clock):
+            if isinstance(timed, TimedPacket) and timed.role == "splice":
+                if timed.cue:
+                    self._warn_once("the playlist's cue tags are left out")
+                elif not keeps_cue_track:
+                    self._warn_once("the source's own cues are left out, since it is remuxed")
             if self._stop.is_set():
                 break
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            log.warning(message)
 
     def _tap(self, data: bytes) -> None:
         self._is_tapped, packets = True, self._aligner.push(data)

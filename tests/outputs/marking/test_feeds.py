@@ -4,11 +4,16 @@ import json
 import signal
 import socket
 import subprocess
+import threading
 import time
+from contextlib import closing
 
 import m3u8
 import pytest
 
+from streamsal.ingest.settings import InputSettings
+from streamsal.outputs.marking.receiver import Receiver
+from tests.ingest.servers import tcp_server
 from tests.outputs.marking.streams import EARLY, cues, leads, others
 from tests.support import analysed, of, parsed, times
 
@@ -47,6 +52,28 @@ def test_a_feed_survives_an_outage_and_loses_nothing_on_ctrl_c(paused, launch, t
     assert all(4 <= lead < 5 for lead in leads(out))
     first, second = times(analysed(out, only="cues"), "cue")
     assert (round(first), round(second)) == (5, 15)
+
+
+def test_a_feed_of_several_programmes_is_marked_in_the_one_analysed(paused, ffmpeg, cli, tmp_path):
+    source, out = tmp_path / "two.ts", tmp_path / "out.ts"
+    programmes = "-program", "program_num=1:st=0", "-program", "program_num=2:st=1:st=2"
+    ffmpeg("-i", paused, "-map", "0:a", "-map", 0, "-c", "copy", *programmes, source)
+    done = cli("mark", source, "-o", out, "--set=input.live=true", "--fast-breaks", *EARLY)
+    assert done.returncode == 0, done.stderr
+    counts = [len(of(analysed(out, only="cues", input={"program": n}), "cue")) for n in (1, 2)]
+    assert counts == [0, 1]
+
+
+def test_a_connection_that_ends_within_a_packet_spoils_no_other(paused):
+    data, stop, received = paused.read_bytes(), threading.Event(), b""
+    with (
+        tcp_server(lambda connection, _: connection.sendall(data[:-100])) as address,
+        closing(Receiver(f"tcp://{address}", InputSettings(timeout=60), stop)) as receiver,
+    ):
+        for chunk, _ in receiver:
+            if len(received := received + chunk) > 2 * len(data):
+                break
+    assert received.startswith(2 * data[:-188])
 
 
 def test_a_piped_feed_gets_a_live_playlist_that_ends_with_it(paused, launch, tmp_path):

@@ -10,6 +10,7 @@ import m3u8
 import pytest
 import threefive
 
+from tests.ingest.servers import files, web_server
 from tests.outputs.marking.streams import (
     EARLY,
     PAUSE,
@@ -77,6 +78,60 @@ def test_timestamps_that_repeat_after_a_jump_get_each_their_own_cue(paused, mark
     assert len({event["pts"] for event in found}) < len(found) == 3
     assert times(read, "cue") == times(found, "break")
     assert [cue["event_id"] for cue in read] == [event["event_id"] for event in found]
+
+
+def test_a_splice_on_a_jump_is_read_against_the_new_timestamps(recode, mark, tmp_path):
+    before = recode("later.ts", "-output_ts_offset 500", seconds=3)
+    after = recode("blank.ts", "-vf drawbox=t=fill:c=black -af volume=0", seconds=3)
+    (source := tmp_path / "joined.ts").write_bytes(before.read_bytes() + after.read_bytes())
+    out, (found,) = mark(source)
+    assert times(read_back(out), "cue") == [found["time"]] == pytest.approx([3], abs=0.1)
+
+
+def test_an_early_cue_follows_a_clock_reference(paused, mark):
+    out, _ = mark(paused, "--set=breaks.preroll=30")
+    assert 5 <= leads(out)[0] < 6
+
+
+@pytest.fixture
+def playlist(paused, ffmpeg, tmp_path):
+    def make(*options):
+        (folder := tmp_path / "hls").mkdir()
+        hls = "-f", "hls", "-hls_time", 2, "-hls_playlist_type", "vod"
+        ffmpeg("-i", paused, "-c:v", "copy", "-c:a", "aac", *hls, *options, folder / "a.m3u8")
+        return folder
+
+    return make
+
+
+def test_a_playlist_keeps_its_packets_and_its_cue_tags_are_warned_of(playlist, cli, tmp_path):
+    pages, out = files(playlist()), tmp_path / "out.ts"
+    pages["/a.m3u8"] = pages["/a.m3u8"].replace(b"#EXTINF", b"#EXT-X-CUE-OUT:2\n#EXTINF")
+    with web_server(pages) as url:
+        done = cli("mark", f"{url}/a.m3u8", "-o", out, *EARLY)
+    assert (done.returncode, done.stderr.count("cue tags are left out")) == (0, 1)
+    assert "SECRET" not in done.stdout + done.stderr
+    assert others(out.read_bytes()) == others(b"".join(pages[f"/a{n}.ts"] for n in range(5)))
+    assert len(cues(out)) == 1
+
+
+def test_a_playlist_with_its_sound_apart_is_remuxed(paused, ffmpeg, mark, tmp_path):
+    hls = "-f", "hls", "-hls_time", 2, "-hls_playlist_type", "vod", "-master_pl_name", "top.m3u8"
+    apart = "-var_stream_map", "v:0,agroup:a a:0,agroup:a"
+    ffmpeg("-i", paused, "-c:v", "copy", "-c:a", "aac", *hls, *apart, tmp_path / "%v.m3u8")
+    out, (found,) = mark(tmp_path / "top.m3u8")
+    assert {"black", "silence"} <= set(found["reasons"])
+    assert pictures(out) == pictures(paused)
+    assert times(read_back(out), "cue") == [found["time"]]
+
+
+def test_a_playlist_that_lacks_a_segment_leaves_no_file(playlist, cli, tmp_path):
+    folder = playlist("-hls_segment_type", "fmp4")
+    (folder / "a2.m4s").unlink()
+    done = cli("mark", folder / "a.m3u8", "-o", tmp_path / "out.ts")
+    assert done.returncode == 1
+    assert "2.0 s of it are missing" in done.stderr
+    assert list(tmp_path.iterdir()) == [folder]
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
