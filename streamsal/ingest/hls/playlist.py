@@ -2,6 +2,7 @@
 
 import math
 import re
+from datetime import datetime
 from typing import Any
 from urllib.parse import urljoin
 
@@ -17,6 +18,10 @@ MAX_PLAYLIST_BYTES = 16 << 20
 
 _LONGEST_SEGMENT = 6 * 3600.0
 _VIDEO_CODECS = ("avc", "hvc", "hev", "av01", "vp0", "vp9", "dvh", "dva", "mp4v", "vvc")
+_USED_TAGS = re.compile(
+    r"#EXT-X-(BYTERANGE|DISCONTINUITY|ENDLIST|GAP|KEY|MAP|MEDIA|MEDIA-SEQUENCE|PLAYLIST-TYPE"
+    r"|STREAM-INF)(:|$)"
+)
 
 
 class Key(Struct, frozen=True):
@@ -97,10 +102,25 @@ def parse_playlist(data: bytes, url: str) -> MasterPlaylist | MediaPlaylist:
         return is_cue
 
     try:
-        parsed = m3u8.parse(text, custom_tags_parser=keep_tag)
+        parsed = m3u8.parse("\n".join(map(_tidy, text.splitlines())), custom_tags_parser=keep_tag)
         return _master(parsed, url) if parsed["playlists"] else _media(parsed, tags, url)
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
         raise StreamsalError("its playlist is malformed") from None
+
+
+def _tidy(line: str) -> str:
+    """What is used of a line. The parser would refuse a playlist for a flaw in any of the rest."""
+    tag, _, value = (line := line.strip()).partition(":")
+    if tag in ("#EXTINF", "#EXT-X-TARGETDURATION"):
+        seconds = float(re.split(r"[,\s]", value.strip())[0])
+        return f"{tag}:{seconds}," if tag == "#EXTINF" else f"{tag}:{math.ceil(seconds)}"
+    if tag == "#EXT-X-PROGRAM-DATE-TIME":
+        try:
+            return f"{tag}:{datetime.fromisoformat(value.strip()).isoformat()}"
+        except ValueError:
+            return ""
+    used = not line.startswith("#") or line.startswith(CUE_TAGS) or _USED_TAGS.match(line)
+    return line if used else ""
 
 
 def _master(parsed: dict[str, Any], url: str) -> MasterPlaylist:

@@ -272,3 +272,21 @@ def test_a_bad_playlist_gets_one_line(package, lines, message):
 def test_a_finished_playlist_is_read_once_even_as_a_feed(package):
     events, error = failed(package("-t 6") | {"/v1": 403}, input={"live": True})
     assert "missing" in error and states(events) == ["started", "gap", "ended"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b"#EXTM3U", b"\xef\xbb\xbf#EXTM3U"),
+        (b"\n", b" \r\n"),
+        (b"TARGETDURATION:2", b"TARGETDURATION:2.0"),
+        (b"000,", b'000 tvg-id="a",A title'),
+        (b"#EXTINF", b"#EXT-X-PROGRAM-DATE-TIME:soon\n#EXTINF"),
+        (b"#EXTINF", b"#EXT-X-BITRATE:12.5\n#EXT-X-START:TIME-OFFSET=x\n#EXTINF"),
+    ],
+)
+def test_flaws_that_players_pass_over(package, old, new):
+    pages = package("-t 4")
+    assert old in pages["/v.m3u8"]
+    events = served(pages | {"/v.m3u8": pages["/v.m3u8"].replace(old, new)})
+    assert events[1:] and times(events) == times(served(pages))
