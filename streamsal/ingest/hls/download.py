@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from streamsal.errors import StreamsalError
 from streamsal.ingest.hls.playlist import Resource, Segment
+from streamsal.ingest.protocols.transport import is_transport_stream
 from streamsal.ingest.protocols.web import WebClient
 
 MAX_SEGMENT_BYTES = 256 << 20
@@ -27,7 +28,9 @@ class Downloader:
         # Only the scheme matters, and a playlist's redirects may differ at each reload.
         named_by = playlist_url if playlist_url.startswith("file:") else "http:"
         init = self._init(segment.init, _MAX_INIT_BYTES, named_by) if segment.init else b""
-        return init, self._fetch(segment.media, self._limit, named_by)
+        data = self._fetch(segment.media, self._limit, named_by)
+        # No tag ends a map, so it still stands before an advert that is a transport stream.
+        return b"" if b"moov" in init and is_transport_stream(data) else init, data
 
     def forget(self) -> None:
         """An encoder that starts afresh writes new files under the old names."""

@@ -12,7 +12,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from streamsal.errors import StreamsalError
-from streamsal.ingest.failures import explain, is_refusal, may_pass
+from streamsal.ingest.failures import explain, is_refusal
 from streamsal.ingest.hls.download import MAX_SEGMENT_BYTES, Downloader
 from streamsal.ingest.hls.playlist import MediaPlaylist, Segment, load_playlist
 from streamsal.ingest.hls.tags import DatedCue
@@ -52,7 +52,8 @@ class Fetched(Struct):
 class Follower:
     """Call `start`, then iterate. `locate` gives fresh addresses, for when the present one dies.
 
-    `holds_media` tells a segment from an error page or padding. `idle` is called before a wait.
+    `find_flaw` tells a segment from an error page, padding or a piece of one. `idle` is called
+    before a wait.
     """
 
     def __init__(
@@ -62,7 +63,7 @@ class Follower:
         settings: InputSettings,
         stop: Event,
         *,
-        holds_media: Callable[[bytes], bool] = lambda _: True,
+        find_flaw: Callable[[bytes, bytes, float], str | None] = lambda *_: None,
         idle: Callable[[], None] = lambda: None,
         limit: int = MAX_SEGMENT_BYTES,
     ) -> None:
@@ -74,7 +75,7 @@ class Follower:
         self.required = True  # Then it fails if it cannot begin, rather than trying for ever.
         self.on_failure: Callable[[BaseException], None] = lambda _: None
         self._client, self._locate, self._settings, self._stop = client, locate, settings, stop
-        self._holds_media, self._idle = holds_media, idle
+        self._find_flaw, self._idle = find_flaw, idle
         self._downloader, self._window = Downloader(client, limit), Window(settings.timeout)
         self._pending: deque[Entry] = deque()
         self._restarts = self._begun = False
@@ -253,8 +254,8 @@ class Follower:
         self._idle()
         try:
             init, data = self._downloader.download(segment, (playlist or self.playlist).url)
-            if not self._holds_media(data):
-                raise ConnectionError("it holds no picture or sound")
+            if flaw := self._find_flaw(init, data, segment.seconds):
+                raise ConnectionError(flaw)
         except FAILURES:
             self._downloader.forget()
             raise
@@ -265,8 +266,11 @@ class Follower:
             try:
                 return fetch(wanted)
             except FAILURES as error:
-                absent_file = isinstance(error, FileNotFoundError)
-                if absent_file or not may_pass(error, is_feed=True) or self._stop.wait(pause):
+                # Even a 403 may be one cache's only. Files and forbidden addresses do not change.
+                lasting = isinstance(error, FileNotFoundError | PermissionError)
+                if lasting or (isinstance(wanted, Segment) and wanted.absent):
+                    raise
+                if self._stop.wait(pause):
                     raise
         return fetch(wanted)
 

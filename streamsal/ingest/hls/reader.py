@@ -13,6 +13,7 @@ from streamsal.errors import StreamsalError
 from streamsal.ingest.containers import Opener
 from streamsal.ingest.failures import explain
 from streamsal.ingest.hls.follower import Addresses, Follower
+from streamsal.ingest.hls.integrity import find_flaw
 from streamsal.ingest.hls.playlist import (
     MAX_PLAYLIST_BYTES,
     MasterPlaylist,
@@ -22,7 +23,7 @@ from streamsal.ingest.hls.playlist import (
     load_playlist,
     parse_playlist,
 )
-from streamsal.ingest.hls.segments import SegmentReader, holds_media
+from streamsal.ingest.hls.segments import SegmentReader
 from streamsal.ingest.hls.sound import SoundRendition
 from streamsal.ingest.hls.variants import Subtitles, choose_sound, rank_variants, renditions
 from streamsal.ingest.liveness import Liveness
@@ -53,7 +54,7 @@ class HlsReader:
         body.check()
         top = parse_playlist(data, address)
         self._master = self._as_master(top)
-        self._picture = self._follower(self._variant_urls, stop, holds_media=holds_media, idle=idle)
+        self._picture = self._follower(self._variant_urls, stop, find_flaw=find_flaw, idle=idle)
         self._picture.start(
             self._variant_urls(self._master), top if isinstance(top, MediaPlaylist) else None
         )
@@ -73,7 +74,7 @@ class HlsReader:
         readers = [SegmentReader(self._picture, self._opener(by_rendition=bool(offered)))]
         try:
             if chosen and offered[chosen].url and self._variant.has_picture:
-                follower = self._follow(offered[chosen], closed, holds_media=holds_media)
+                follower = self._follow(offered[chosen], closed, find_flaw=find_flaw)
                 opener = self._opener(by_rendition=True, video=None)
                 follower.required = False
                 followers.append(follower)

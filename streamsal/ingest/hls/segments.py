@@ -1,6 +1,5 @@
 """From fetched segments to parts: one container for as many as follow on from each other."""
 
-import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,6 +11,7 @@ from streamsal.errors import StreamsalError
 from streamsal.ingest.containers import Opener
 from streamsal.ingest.failures import explain
 from streamsal.ingest.hls.follower import Fetched, Follower
+from streamsal.ingest.hls.integrity import without_id3
 from streamsal.ingest.liveness import Liveness
 from streamsal.ingest.parts import Outage, Part, SegmentStart, Skip, SoundLoss
 from streamsal.ingest.protocols.bytestream import CHUNK, ByteStream
@@ -20,9 +20,6 @@ from streamsal.scte35 import PTS_RATE
 
 # A segment must not be taken for a playlist, which could name any file.
 _FORMATS = "mov,aac,ac3,eac3,mp3,mpegts"
-_BOXES = (b"ftyp", b"styp", b"moof", b"sidx", b"emsg", b"prft", b"moov", b"free")
-_PACKED_SOUND = re.compile(rb"\xff[\xe0-\xff]|\x0b\x77")
-_ID3_TIMESTAMP = re.compile(rb"com\.apple\.streaming\.transportStreamTimestamp\0(.{8})", re.DOTALL)
 _MOST_BEFORE_LEADER = 512  # Packets.
 _MOST_UNSTARTED = 64
 
@@ -31,13 +28,6 @@ class _Start(NamedTuple):
     position: int  # In the bytes of its container.
     fetched: Fetched  # Without its data.
     timestamp: int | None  # Packed sound has one only here.
-
-
-def holds_media(data: bytes) -> bool:
-    if data[4:8] in _BOXES:
-        return b"mdat" in data
-    data = _without_id3(data)[0]
-    return bool(_PACKED_SOUND.match(data)) or carries_media(data)
 
 
 class SegmentReader:
@@ -100,7 +90,7 @@ class SegmentReader:
         init = fetched.init
         position, before = 0, init
         while True:
-            data, timestamp = _without_id3(fetched.data)
+            data, timestamp = without_id3(fetched.data)
             fetched.data = b""
             self._starts.append(_Start(position, fetched, timestamp))
             data, before = before + data, b""
@@ -153,16 +143,3 @@ def _leader_first(packets: Iterator[Any], leader: Any) -> Iterator[Any]:
             early.append(packet)
         yield from early
         yield from packets
-
-
-def _without_id3(data: bytes) -> tuple[bytes, int | None]:
-    """Packed sound without its leading tags, and the 90 kHz timestamp that they give it."""
-    at = 0
-    while data[at : at + 3] == b"ID3" and len(data) >= at + 10:
-        size = sum(
-            byte << shift
-            for byte, shift in zip(data[at + 6 : at + 10], (21, 14, 7, 0), strict=True)
-        )
-        at += 10 + size + (10 if data[at + 5] & 0x10 else 0)
-    found = _ID3_TIMESTAMP.search(data, 0, at)
-    return data[at:], int.from_bytes(found[1]) % 2**33 if found else None

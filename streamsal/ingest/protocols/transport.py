@@ -7,12 +7,13 @@ import re
 from collections.abc import Callable, Iterator
 
 from streamsal.ingest.protocols.bytestream import ByteStream
-from streamsal.scte35 import crc32
+from streamsal.scte35 import PTS_RATE, PTS_WRAP, crc32
 
 _PACKET = 188
 _SYNC = re.compile(rb"\x47(?=.{187}\x47.{187}\x47)", re.DOTALL)
 _STARTS_A_UNIT = re.compile(rb"[\x40-\x7f]")
 _STARTS_MEDIA = b"\x00\x00\x01"
+_ROUNDING = 0.5  # Seconds by which a stated length may be out.
 
 
 def is_transport_stream(head: bytes) -> bool:
@@ -25,6 +26,26 @@ def carries_media(data: bytes) -> bool:
     sync = _SYNC.search(data)
     units = _units(data, sync.start(), len(data) - _PACKET + 1) if sync else ()
     return any(payload.startswith(_STARTS_MEDIA) for _, _, payload in units)
+
+
+def breaks_off(data: bytes, seconds: float) -> bool:
+    """Whether these packets end within one, or within a frame and well before `seconds`."""
+    if not data.startswith(b"\x47"):
+        return False
+    if rest := len(data) % _PACKET:
+        return data[-rest] == 0x47
+    last = data[-_PACKET:]
+    if last[3] & 0x20:  # A frame's last packet is filled up with an adaptation field.
+        return False
+    stamps = [
+        _timestamp(payload[9:14])
+        for _, packet, payload in _units(data, 0, len(data) - _PACKET + 1)
+        if _pid(packet) == _pid(last) and payload.startswith(_STARTS_MEDIA)
+    ]
+    if len(stamps) < 2:
+        return False
+    span = (stamps[-1] - stamps[0]) % PTS_WRAP / PTS_RATE
+    return span * len(stamps) / (len(stamps) - 1) < seconds - _ROUNDING
 
 
 class TransportStream:
@@ -127,6 +148,15 @@ def _units(data: bytes, start: int, stop: int) -> Iterator[tuple[int, bytes, byt
         at = start + unit.start() * _PACKET
         packet = data[at : at + _PACKET]
         yield at, packet, packet[5 + packet[4] :] if packet[3] & 0x20 else packet[4:]
+
+
+def _pid(packet: bytes) -> int:
+    return int.from_bytes(packet[1:3]) & 0x1FFF
+
+
+def _timestamp(field: bytes) -> int:
+    bits = int.from_bytes(field)  # Three pieces, each followed by a marker bit.
+    return (bits >> 33 & 7) << 30 | (bits >> 17 & 0x7FFF) << 15 | bits >> 1 & 0x7FFF
 
 
 def _section(payload: bytes) -> bytes:

@@ -46,10 +46,37 @@ def test_every_packaging_gives_the_events_of_the_file(package, clean, tmp_path, 
     assert (events[0]["duration"], events[0]["live"], events[-1]["frames"]) == (16, False, 400)
 
 
-def test_segments_that_fail_once_are_fetched_again(package, clean):
-    pages = package()
-    events = served({path: failing(page, 503) for path, page in pages.items()})
+@pytest.mark.parametrize("options", ["", FMP4])
+@pytest.mark.parametrize("fault", [503, 403, b"<html>", "half"])
+def test_segments_that_fail_once_are_fetched_again(package, clean, options, fault):
+    pages = package(options)
+    for path, page in pages.items():
+        if path != "/v.m3u8" or fault == 503:
+            pages[path] = failing(page, page[: len(page) // 2 | 1] if fault == "half" else fault)
+    events = served(pages)
     assert (shots(events), states(events)) == (shots(clean), ["started", "ended"])
+
+
+@pytest.mark.parametrize("options", ["", FMP4])
+@pytest.mark.parametrize("lost", [2, 7])
+def test_a_segment_that_stays_cut_short_is_lost(package, options, lost):
+    pages = package(options)
+    page, end = pages[f"/v{lost}"], len(pages[f"/v{lost}"]) // 3 // 188 * 188
+    while not options and page[end - 188 : end - 184] not in {
+        bytes([0x47, 1, 0, 0x10 + counter]) for counter in range(16)
+    }:
+        end -= 188  # To a packet in the middle of a picture.
+    events, error = failed(pages | {f"/v{lost}": page[:end]})
+    (gap,) = of(events, "gap")
+    assert (gap["time"], gap["duration"]) == pytest.approx((2 * lost, 2), abs=0.05)
+    assert "cut short" in error and not of(events, "signal")
+
+
+def test_a_transport_stream_among_fragments(package, clean):
+    pages = package(FMP4) | package("", "w")
+    advert = b"#EXT-X-DISCONTINUITY\nw2\n#EXT-X-DISCONTINUITY\n"
+    events = served(pages | {"/v.m3u8": pages["/v.m3u8"].replace(b"v2\n", advert)})
+    assert (shots(events), events[-1]["frames"]) == (shots(clean), 400)
 
 
 @pytest.mark.parametrize("options", ["", FMP4])
