@@ -25,6 +25,7 @@ from streamsal.ingest.demuxer import (
     Lost,
     Opened,
 )
+from streamsal.ingest.failures import explain
 from streamsal.ingest.frame_counter import FrameCounter
 from streamsal.ingest.liveness import NO_MEDIA
 from streamsal.ingest.message import Begin, End, StageMessage, StatusUpdate
@@ -116,7 +117,7 @@ class Assembler:
         opened, cutter, watchdog = self._opened, self._cutter, self._watchdog
         if opened.live and watchdog.look():
             if watchdog.timed_out:
-                self._lose(NO_MEDIA)
+                self._lose(explain(failure) if (failure := opened.failure()) else NO_MEDIA)
             until = self._seconds(opened.clock.wall.present()) - watchdog.allowance
             if until > cutter.closed + TICK:
                 cutter.missing_until = max(cutter.missing_until, until)

@@ -198,6 +198,7 @@ class Connection:
         reader = HlsReader(client, address, playlist, self._opener, self._stop, self._idle)
         self._duration, self._endless = reader.duration, reader.duration is None
         self.reopens &= self._endless
+        self.live |= self._endless and self._settings.live is None  # Even if no segment comes.
         if self._endless or not self._opener.seen:  # Else the feed has ended since it was read.
             yield from reader.parts(self.liveness)
         self.reopens = False  # The playlist has been declared complete.

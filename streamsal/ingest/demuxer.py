@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import closing
 from itertools import count
@@ -17,7 +17,7 @@ from streamsal.ingest.clock import MediaClock
 from streamsal.ingest.connection import Connection
 from streamsal.ingest.decoding.pool import DecoderPool
 from streamsal.ingest.decoding.video import Wants
-from streamsal.ingest.failures import READ_ERRORS, describe, explain, is_refusal, may_pass
+from streamsal.ingest.failures import READ_ERRORS, describe, explain, may_pass
 from streamsal.ingest.liveness import Liveness
 from streamsal.ingest.pace import SECOND
 from streamsal.ingest.packets import Missed, TimedPacket, clocked_parts, timed_packets
@@ -46,6 +46,7 @@ class Opened(Struct):
     paced: bool
     duration: float | None
     clock: MediaClock
+    failure: Callable[[], BaseException | None]  # What keeps media from coming just now, if known.
     cadence: float = 0.0  # Seconds from one delivery to the next, where media comes in segments.
     segment_length: float = 0.0
     lost_before: Skip | None = None  # The source's own beginning, from which time counts.
@@ -176,7 +177,7 @@ class Demuxer:
         self, connection: Connection, failure: Exception, live: bool, tries: int
     ) -> bool:
         kind = scheme(self._source)
-        if not self._options.input.reconnect or kind in ("", "file") or is_refusal(failure):
+        if not self._options.input.reconnect or kind in ("", "file"):
             return False
         if self._ever_read:
             return self._returns(connection, live)
@@ -191,8 +192,8 @@ class Demuxer:
             DecoderPool(tracks.video, self._wants, live=live, paced=paced) if tracks.video else None
         )
         self._leader = "video" if pool else "audio"
-        opened = Opened(tracks, pool, live, paced, part.duration, self._clock, part.cadence)
-        opened.segment_length = part.segment_length
+        opened = Opened(tracks, pool, live, paced, part.duration, self._clock, part.failure)
+        opened.cadence, opened.segment_length = part.cadence, part.segment_length
         if not self._ever_read:
             opened.lost_before, self._skip = self._skip, None
         self.backlog.put(opened)

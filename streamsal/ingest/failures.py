@@ -26,7 +26,7 @@ class HttpError(OSError):
 
 
 def is_refusal(error: BaseException) -> bool:
-    """Whether access was denied, which no later try will change."""
+    """Whether access was denied. Unless it was once granted, no later try will change that."""
     return isinstance(error, PermissionError) or _status(error) in (401, 403)
 
 

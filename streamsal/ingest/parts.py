@@ -1,6 +1,6 @@
 """What a connection yields: open containers, and word of what is missing between them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from av.container import InputContainer
@@ -63,3 +63,5 @@ class Part(Struct):
     restarts: bool = False  # Its timestamps have nothing to do with those before.
     offset: int = 0  # From the positions of its packets to those in the bytes that were read.
     subtitles: "Subtitles | None" = None
+    # What a source that tries again by itself is failing at just now. Any thread may ask.
+    failure: Callable[[], BaseException | None] = lambda: None

@@ -216,6 +216,18 @@ def test_a_web_stream_that_falls_silent_is_a_gap(clip):
     assert times(events)[:2] == pytest.approx(CUTS)
 
 
+def test_a_web_stream_that_has_run_outlasts_a_refusal(clip, caplog):
+    def serve(connection, number):
+        connection.recv(4096)
+        refusal = b"HTTP/1.1 401 No\r\n\r\n"
+        stream = b"HTTP/1.1 200 OK\r\n\r\n" + clip.read_bytes()
+        connection.sendall(refusal if number in (1, 2) else stream)
+
+    with tcp_server(serve) as address:
+        events = follow(f"http://{address}", lambda e: of(e, "reconnected"))
+    assert of(events, "reconnected") and "401 Unauthorized" in caplog.text
+
+
 def test_a_microphone(launch, need, tmp_path):
     import ctypes.util
 

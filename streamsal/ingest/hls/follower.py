@@ -12,7 +12,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from streamsal.errors import StreamsalError
-from streamsal.ingest.failures import explain, is_refusal
+from streamsal.ingest.failures import explain
 from streamsal.ingest.hls.download import MAX_SEGMENT_BYTES, Downloader
 from streamsal.ingest.hls.playlist import MediaPlaylist, Segment, load_playlist
 from streamsal.ingest.hls.tags import DatedCue
@@ -72,6 +72,7 @@ class Follower:
         self.finished = False  # The playlist had its end from the start.
         self.skip: Skip | None = None  # What is lost since the last segment.
         self.lost: Skip | None = None  # All that is lost.
+        self.failure: BaseException | None = None  # The latest, since the last segment.
         self.required = True  # Then it fails if it cannot begin, rather than trying for ever.
         self.on_failure: Callable[[BaseException], None] = lambda _: None
         self._client, self._locate, self._settings, self._stop = client, locate, settings, stop
@@ -79,7 +80,6 @@ class Follower:
         self._downloader, self._window = Downloader(client, limit), Window(settings.timeout)
         self._pending: deque[Entry] = deque()
         self._restarts = self._begun = False
-        self._failure: BaseException | None = None  # The latest, since the last segment.
         self._cues: list[TaggedCue] = []  # Of lost segments, counted from the next one.
         self._dated: list[DatedCue] = []
         self._dated_known: set[tuple[str, str]] = set()
@@ -112,16 +112,16 @@ class Follower:
                 self._reload()
             elif fetched := self._next():
                 yield fetched
-                self._begun, self._failure, self._fed_at = True, None, time.monotonic()
-        if not self._begun and self._failure and not self._stop.is_set():
-            raise self._failure
+                self._begun, self.failure, self._fed_at = True, None, time.monotonic()
+        if not self._begun and self.failure and not self._stop.is_set():
+            raise self.failure
 
     def _next(self) -> Fetched | None:
         """Fetch the oldest pending segment, or give it up, or leave it for another try."""
         segment = self._pending[0].segment
         starved = time.monotonic() - self._fed_at
-        if self.playlist.ended and self._failure and starved > _HOPELESS * self._settings.timeout:
-            self._give_up(self._failure)
+        if self.playlist.ended and self.failure and starved > _HOPELESS * self._settings.timeout:
+            self._give_up(self.failure)
             return None
         try:
             init, data = self._again(self._download, segment)
@@ -198,7 +198,7 @@ class Follower:
                 s.number: s for s in playlist.segments if s.number < entries[0].segment.number
             }
             while self._pending and self._pending[0].segment.number not in listed:
-                self._give_up(self._failure)
+                self._give_up(self.failure)
             self._pending += entries
             self._dated += [c for c in playlist.dated_cues if c.identity not in self._dated_known]
             self._dated_known = {cue.identity for cue in playlist.dated_cues}
@@ -206,7 +206,7 @@ class Follower:
 
     def _fail_over(self) -> None:
         """Change to an address that has what this one lacks, or raise if there is no hope."""
-        failure = self._failure or ConnectionError(NO_MEDIA)
+        failure = self.failure or ConnectionError(NO_MEDIA)
         try:
             addresses = self._locate()
         except FAILURES as error:
@@ -225,8 +225,7 @@ class Follower:
                 self.url, self._restarts = url, True
                 self._take(playlist)
                 return
-        refused = is_refusal(failure) and not self._pending  # One segment's 403 may mean 404.
-        if refused or not self._settings.reconnect or (self.required and not self._begun):
+        if not self._settings.reconnect or (self.required and not self._begun):
             raise failure
 
     def _with_news(self, url: str) -> MediaPlaylist | None:
@@ -275,9 +274,9 @@ class Follower:
         return fetch(wanted)
 
     def _note(self, error: BaseException) -> None:
-        if not self._failure:
+        if not self.failure:
             self.on_failure(error)
-        self._failure = error
+        self.failure = error
 
 
 def _add(total: Skip | None, more: Skip) -> Skip:

@@ -86,6 +86,7 @@ class HlsReader:
                 if isinstance(item, Part):
                     cadence = self._picture.playlist.cadence
                     item.segmented, item.follows_wall = True, False
+                    item.failure = lambda: self._picture.failure
                     item.segment_length, item.cadence = cadence, 0.0 if finished else cadence
                     stream = sound and sound.join(item, readers[0], skipped + 4 * cadence)
                     languages = {index: sound.language for index, sound in offered.items()}

@@ -7,7 +7,7 @@ import pytest
 
 from streamsal.ingest.hls import window
 from streamsal.ingest.hls.playlist import parse_playlist
-from tests.ingest.servers import follow, states, until_failure, web_server
+from tests.ingest.servers import failing, follow, states, web_server
 from tests.support import of, times
 
 
@@ -104,9 +104,24 @@ def test_another_variant_is_taken_when_the_chosen_one_dies(segments, clean):
     assert (times(events), of(events, "format")[0]["program"]) == (times(clean), 1)
 
 
-def test_a_refusal_ends_the_run(segments):
-    with web_server(segments | {"/v.m3u8": first_then(listing(range(3)), 403)}) as site:
-        assert "403" in until_failure(f"{site}/v.m3u8", only="shots", input={"timeout": 1})[1]
+def test_a_running_feed_outlasts_a_refusal(segments, clean, caplog):
+    pages = segments | {"/v.m3u8": first_then(listing(range(3)), 403)}
+
+    def step(events):
+        if events[-1].get("state") == "gap":  # Outlast the next look at the master playlist too.
+            pages["/v.m3u8"] = failing(listing(range(16), end=True), *[403] * 8)
+
+    with web_server(pages) as site:
+        events = follow(f"{site}/v.m3u8", step, input={"timeout": 1})
+    assert "403" in of(events, "gap")[0]["reason"] and "403" in caplog.text
+    assert (times(events), events[-1]["frames"]) == (times(clean), 400)
+
+
+def test_a_live_playlist_is_awaited_until_it_has_a_segment(segments):
+    pages = segments | {"/v.m3u8": listing([0]), "/v0": failing(segments["/v0"], *[404] * 14)}
+    with web_server(pages) as site:
+        events = follow(f"{site}/v.m3u8", lambda _: True, input={"timeout": 0.5})
+    assert events[0]["live"]
 
 
 def test_a_sound_rendition_that_freezes_is_missing_and_not_silent(package, clean):
