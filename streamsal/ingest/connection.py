@@ -19,6 +19,7 @@ import av
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.ingest.containers import Opener, watch
 from streamsal.ingest.failures import explain
+from streamsal.ingest.interrupt import interruptible
 from streamsal.ingest.liveness import Liveness
 from streamsal.ingest.parts import Outage, Part, Skip
 from streamsal.ingest.protocols.bytestream import ByteStream
@@ -76,7 +77,7 @@ class Connection:
             self.liveness.timeout = settings.timeout
 
     def __iter__(self) -> Generator[Part | Outage | Skip]:
-        with self._resources:
+        with interruptible(self._stop), self._resources:
             try:
                 for item in self._parts():
                     if isinstance(item, Part):

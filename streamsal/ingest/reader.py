@@ -36,7 +36,7 @@ def read_messages(
             recorder = Recorder(options.record_in, options.record_for)
             resources.enter_context(closing(recorder))
         demuxer = Demuxer(source, options, wants, captions, stop)
-        # A read from the network cannot be interrupted: the thread ends at its timeout.
+        # A request to a web server cannot be interrupted: the thread then ends at its timeout.
         thread = Thread(target=demuxer.run, name="streamsal-demux", daemon=True)
         thread.start()
         resources.callback(thread.join, 0.3)

@@ -228,6 +228,24 @@ def test_a_web_stream_that_has_run_outlasts_a_refusal(clip, caplog):
     assert of(events, "reconnected") and "401 Unauthorized" in caplog.text
 
 
+@pytest.mark.parametrize("scheme", ["tcp", "rtsp", "rtmp"])
+def test_closing_a_run_ends_a_read_that_waits(scheme):
+    """Left waiting, the thread could crash the process as that exits."""
+    connected, left = threading.Event(), threading.Event()
+
+    def serve(connection, _):
+        connected.set()
+        while connection.recv(4096):
+            pass
+        left.set()
+
+    with tcp_server(serve) as address:
+        with streamsal.analyze(f"{scheme}://{address}/a", input={"timeout": 3600}) as run:
+            threading.Thread(target=list, args=(run,), daemon=True).start()
+            assert connected.wait(100)
+        assert left.wait(100)
+
+
 def test_a_microphone(launch, need, tmp_path):
     import ctypes.util
 
