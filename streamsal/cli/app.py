@@ -3,7 +3,6 @@
 import gc
 import logging
 import os
-import re
 import signal
 import sys
 from importlib import import_module
@@ -11,10 +10,10 @@ from typing import Annotated
 
 import typer
 
+from streamsal.cli.arguments import hide_secrets
 from streamsal.cli.display import printable
 from streamsal.cli.logs import StandardError
 from streamsal.errors import StreamsalError
-from streamsal.redaction import hide
 
 COMMANDS = (
     *("demo", "run", "listen", "skim", "group", "export", "split", "stills", "report"),
@@ -47,12 +46,11 @@ def build_app(arguments: list[str]) -> typer.Typer:
 
 
 def main() -> None:
+    hide_secrets()
     _tune_process()
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115  A service may close it.
     logging.basicConfig(format="streamsal: %(message)s", handlers=[StandardError()])
     logging.getLogger("streamsal").setLevel(logging.INFO)
-    for argument in sys.argv[1:]:
-        hide(re.sub(r"^(--[\w-]+=)?([\w.]+=)?", "", argument))  # The value, in --set=KEY=VALUE too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = _invoke(sys.argv[1:])

@@ -1,5 +1,6 @@
 """SRT, against `srt-live-transmit` on loopback."""
 
+import os
 import subprocess
 import threading
 from contextlib import contextmanager, suppress
@@ -79,3 +80,15 @@ def test_a_wrong_passphrase_fails_at_once(transmit, port):
 )
 def test_a_bad_option_is_named(port, query, message):
     assert message in until_failure(f"srt://127.0.0.1:{port()}?{query}")[1]
+
+
+@pytest.mark.parametrize("given", [f"&{PHRASE}", f" --set input.options.{PHRASE}"])
+def test_a_passphrase_leaves_the_process_list(launch, port, given):
+    address = f"srt://127.0.0.1:{port()}"
+    arguments = f"{address}?mode=listener{given} --set input.timeout=0.1".split()
+    with launch("run", *arguments, env=os.environ | {"KEPT": "1"}) as run:
+        assert any(b"waiting for" in line for line in run.stderr)
+        process = psutil.Process(run.pid)
+        title = " ".join(process.cmdline())
+        assert "SECRET" not in title and f"streamsal run {address} " in title
+        assert process.environ()["KEPT"] == "1"
