@@ -6,9 +6,10 @@ RUN python -m venv /opt/streamsal \
     && /opt/streamsal/bin/pip install --no-cache-dir "/source[cluster]"
 
 FROM python:3.11-slim-bookworm AS base
+# DASH needs ffmpeg, and SRT needs libsrt.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends libsrt1.5-gnutls tini \
+    && apt-get install -y --no-install-recommends ffmpeg libsrt1.5-gnutls tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --no-create-home --home-dir /tmp streamsal \
     && install -d -o streamsal /var/lib/streamsal
@@ -22,10 +23,6 @@ RUN NUMBA_CACHE_DIR=/opt/kernels streamsal demo --keep /opt/demo > /dev/null
 
 # The demo programme as an endless MPEG-TS feed, for the Compose file.
 FROM base AS feed
-# hadolint ignore=DL3008
-RUN apt-get update \
-    && apt-get install -y --no-install-recommends ffmpeg \
-    && rm -rf /var/lib/apt/lists/*
 USER 10001
 ENTRYPOINT ["ffmpeg", "-v", "error", "-re", "-stream_loop", "-1", "-i", "/opt/demo/demo.mp4", "-c", "copy", "-f", "mpegts"]
 
