@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from tests.ingest.servers import follow, until_failure
-from tests.support import times
+from tests.support import of, times
 
 PHRASE = "passphrase=SECRET-SECRET"
 
@@ -92,3 +92,29 @@ def test_a_passphrase_leaves_the_process_list(launch, port, given):
         title = " ".join(process.cmdline())
         assert "SECRET" not in title and f"streamsal run {address} " in title
         assert process.environ()["KEPT"] == "1"
+
+
+def test_a_second_caller_takes_over_from_one_that_dies(program, recode, port):
+    address, senders = f"srt://127.0.0.1:{port()}", []
+    clip = recode("a.ts", "-s 160x90 -c:a aac")
+
+    def call(service):
+        command = [program("ffmpeg"), "-v", "quiet", "-nostdin", "-re", "-stream_loop", "20"]
+        command += ["-i", clip, "-c", "copy", "-mpegts_service_id", service, "-f", "mpegts"]
+        senders.append(subprocess.Popen([*command, f"{address}?connect_timeout=100000"]))
+
+    def enough(events):
+        if len(senders) == 1:
+            senders[0].kill()  # Its connection stays, for as long as the timeouts below.
+            call("9")
+        return of(events, "format")
+
+    try:
+        call("1")
+        url = f"{address}?mode=listener&peeridletimeo=3600000"
+        events = follow(url, enough, input={"timeout": 3600})
+    finally:
+        for sender in senders:
+            sender.kill()
+            sender.wait()
+    assert of(events, "format")[0]["program"] == 9

@@ -58,6 +58,7 @@ _MODES["rendezvous"] = "rendezvous"
 _SWITCHES = {"1": 1, "true": 1, "yes": 1, "on": 1, "0": 0, "false": 0, "no": 0, "off": 0}
 _LONGEST_LATENCY = 60_000  # Milliseconds. More is FFmpeg's microseconds.
 _POLL = 0.05
+_TAKE_OVER = 1.0  # Seconds of silence after which a caller gives way to another.
 _MESSAGE = 2048  # Bytes; a live message fits into one datagram.
 _NO_CONNECTION = "no SRT connection was made"
 
@@ -81,16 +82,15 @@ def receive_srt(
                 raise UsageError(f"the SRT option {name} is out of range{hint}")
         if mode == "listener":
             _bind(handle, _address(adapter or host or "0.0.0.0", port))
-            handle = _accept(handle, timeout, stop)
-            sockets.callback(srt.srt_close, handle)
-        else:
-            _set(handle, _RENDEZVOUS, ctypes.c_bool(mode == "rendezvous"))
-            if mode == "rendezvous" or adapter or "port" in options:
-                own = int(options.get("port", port if mode == "rendezvous" else 0))
-                _bind(handle, _address(adapter or ("::" if ":" in host else "0.0.0.0"), own))
-            _connect(handle, _address(host, port), stop)
-        _set(handle, _RCVSYN, ctypes.c_bool(True))
-        _set(handle, _RCVTIMEO, ctypes.c_int(round(1000 * _POLL)))
+            callers = [_accept(handle, timeout, stop)]
+            sockets.callback(lambda: list(map(srt.srt_close, callers)))
+            yield _from_callers(handle, callers, stop)
+            return
+        _set(handle, _RENDEZVOUS, ctypes.c_bool(mode == "rendezvous"))
+        if mode == "rendezvous" or adapter or "port" in options:
+            own = int(options.get("port", port if mode == "rendezvous" else 0))
+            _bind(handle, _address(adapter or ("::" if ":" in host else "0.0.0.0"), own))
+        _connect(handle, _address(host, port), stop)
         yield _messages(handle, stop)
 
 
@@ -193,7 +193,35 @@ def _connect(handle: int, address: bytes, stop: Event) -> None:
         raise ConnectionError(_NO_CONNECTION if reason in _NO_ANSWER else rejected)
 
 
+def _from_callers(listener: int, callers: list[int], stop: Event) -> Iterator[bytes]:
+    """The first caller's messages. A second stands by, and takes over once those stop."""
+    srt, scrap = _library(), ctypes.create_string_buffer(_MESSAGE)
+
+    def has_standby() -> bool:
+        if callers[1:] and srt.srt_getsockstate(callers[1]) != _CONNECTED:
+            srt.srt_close(callers.pop())
+        if not callers[1:] and (caller := srt.srt_accept(listener, None, None)) >= 0:
+            callers.append(caller)
+        return len(callers) > 1
+
+    while True:
+        heard = time.monotonic()
+        for message in _messages(callers[0], stop):
+            if message:
+                while has_standby() and srt.srt_recvmsg(callers[1], scrap, _MESSAGE) > 0:
+                    pass  # It would be stale by the time that it is needed.
+                heard = time.monotonic()
+            elif time.monotonic() - heard > _TAKE_OVER and has_standby():
+                break
+            yield message
+        if stop.is_set() or not has_standby():
+            return
+        srt.srt_close(callers.pop(0))
+
+
 def _messages(handle: int, stop: Event) -> Iterator[bytes]:
+    _set(handle, _RCVSYN, ctypes.c_bool(True))
+    _set(handle, _RCVTIMEO, ctypes.c_int(round(1000 * _POLL)))
     srt, buffer = _library(), ctypes.create_string_buffer(_MESSAGE)
     while not stop.is_set():
         size = srt.srt_recvmsg(handle, buffer, _MESSAGE)
