@@ -15,6 +15,7 @@ from streamsal.errors import StreamsalError
 from streamsal.events import Stream
 from streamsal.frame_index import ABSENT
 from streamsal.ingest.captions.reader import CaptionReader
+from streamsal.ingest.continuity import Continuity
 from streamsal.ingest.cues import CueReader
 from streamsal.ingest.decoding.video import STILL_INTERVAL, Format, Frame, Wants
 from streamsal.ingest.demuxer import (
@@ -35,7 +36,6 @@ from streamsal.ingest.pictures import jpeg, upright
 from streamsal.ingest.source import public_name
 from streamsal.ingest.ticks import MOST_SKEW, FrameStamp, TickCutter, gather_stamps
 from streamsal.ingest.tracks import usual_rate
-from streamsal.ingest.watchdog import Watchdog
 from streamsal.status import Status
 from streamsal.stream.block import TICK, Still
 
@@ -63,8 +63,9 @@ class Assembler:
     ) -> None:
         self._source, self._wants = source, wants
         self._captions, self._recorder = captions, recorder
-        self._cutter, self._watchdog = TickCutter(captions), Watchdog(timeout)
-        self._status, self._next_report = Status(), 0.0
+        self._cutter, self._status = TickCutter(captions), Status()
+        self._continuity = Continuity(public_name(source), timeout, self._cutter, self._status)
+        self._next_report, self._reported_connected = 0.0, False
         self._cues = CueReader()
         self._opened: Opened
         self._origin: int | None = None
@@ -74,13 +75,11 @@ class Assembler:
         self._described: dict[str, Any] = {}
         self._fresh = False  # Nothing of this connection has been described yet.
         self._joined = True  # The next picture follows on the last.
-        self._outage: float | None = None  # When it began, while it lasts.
-        self._accounted = self._forced = -1.0  # The ends of the last outage, and of the last stall.
-        self._late: list[float] = []  # The times of frames that came after their ticks.
+        self._forced = -1.0  # The end of the last stall.
         self._counter = FrameCounter()
         self._rotation = 0
         self._still_slot: int | None = None
-        self._frame_length = self._sound_end = self._missed_end = 0.0
+        self._frame_length = self._sound_end = 0.0
 
     @property
     def begun(self) -> bool:
@@ -114,7 +113,7 @@ class Assembler:
         """Send what can go ahead of its tick. If a feed has stalled, time goes on without it."""
         if self._origin is None:
             return
-        opened, cutter, watchdog = self._opened, self._cutter, self._watchdog
+        opened, cutter, watchdog = self._opened, self._cutter, self._continuity.watchdog
         if opened.live and watchdog.look():
             if watchdog.timed_out:
                 self._lose(explain(failure) if (failure := opened.failure()) else NO_MEDIA)
@@ -128,9 +127,11 @@ class Assembler:
 
     def report(self, waited: float = 0.0) -> Batches:
         """The source's health, now and then. Packets have `waited` so long for the decoder."""
-        if self.begun and wall.monotonic() >= self._next_report:
+        status, cutter = self._status, self._cutter
+        changed = status.connected != self._reported_connected
+        if self.begun and (changed or wall.monotonic() >= self._next_report):
             self._next_report = wall.monotonic() + _REPORT_SECONDS
-            status, cutter = self._status, self._cutter
+            self._reported_connected = status.connected
             damaged = status.damaged + cutter.sound.errors
             yield [StatusUpdate(replace(status, now=cutter.now, damaged=damaged, delay=waited))]
             status.preview = None  # Sent once; the last stage remembers it.
@@ -146,7 +147,7 @@ class Assembler:
         duration = cutter.seen + self._frame_length if cutter.seen >= 0 else self._sound_end
         if self._sound_end > duration + 1:  # The picture stopped, and the sound went on.
             duration = self._sound_end
-        duration = round(max(duration, cutter.closed, self._missed_end), 6)
+        duration = round(max(duration, cutter.closed, self._continuity.missed_end), 6)
         yield from cutter.rest(duration)
         self._next_report = 0.0
         yield from self.report()
@@ -168,7 +169,7 @@ class Assembler:
         cutter.patience = {"video": picture, "audio": sound}
         self._frame_length = float(1 / (tracks.frame_rate or 25))
         self._cues.segment_length = opened.segment_length
-        self._watchdog.cadence = max(opened.cadence, self._frame_length)
+        self._continuity.watchdog.cadence = max(opened.cadence, self._frame_length)
         if self._recorder:
             self._recorder.attach(tracks.video, tracks.audio, tracks.frame_rate)
 
@@ -202,7 +203,7 @@ class Assembler:
         self._origin, self._format, self._fresh = origin, picture, False
         self._described = self._describe()
         self._status.connected = True
-        self._watchdog.note(0, 0)
+        self._continuity.watchdog.note(0, 0)
         started = Stream(
             time=0.0,
             decided=0.0,
@@ -228,7 +229,9 @@ class Assembler:
         if timed.after_loss:
             cutter.missing_until = max(cutter.missing_until, time + _FEED_PATIENCE)
         elif timed.gap is not None and not self._fresh:
-            self._announce("gap", duration=round(timed.gap, 3), reason="the timestamps jumped")
+            self._continuity.announce(
+                "gap", duration=round(timed.gap, 3), reason="the timestamps jumped"
+            )
         if timed.packet and timed.role in ("video", "audio"):
             cutter.note_skew(timed.role, time)
             if self._recorder:
@@ -255,10 +258,7 @@ class Assembler:
         earliest = max(cutter.seen, -1 if late else cutter.closed or -1) + _LEAST_STEP
         time = round(max(time, earliest), 6)
         self._note_alive(time)
-        if late:
-            self._late.append(time)
-        elif self._late:
-            self._report_late()
+        self._continuity.note_frame(time, self._frame_length, late=late)
         if frame.format != self._format or self._fresh:
             self._note_format(frame.format, time)
         cutter.add(self._stamp(time, number, frame.pts, timed, frame.picture))
@@ -283,7 +283,9 @@ class Assembler:
         if self._joined and (hole := self._counter.hole):
             self._cutter.mark_missing(hole[0])
             start = hole[0] + self._frame_length
-            self._announce("gap", start, duration=round(hole[1], 3), reason="input was lost")
+            self._continuity.announce(
+                "gap", start, duration=round(hole[1], 3), reason="input was lost"
+            )
         self._joined = True
         return number
 
@@ -321,50 +323,18 @@ class Assembler:
         return FrameStamp(time, number, pts, date, ratio, timed.arrived, picture)
 
     def _lose(self, reason: str) -> None:
-        if self._outage is None:
-            reached = max(self._cutter.seen + self._frame_length, 0.0)
-            stopped = reached < self._sound_end - _FEED_PATIENCE  # The picture had, long before.
-            self._outage = self._sound_end if stopped or self._cutter.seen < 0 else reached
-            self._status.connected, self._next_report = False, 0.0
-            self._announce("gap", min(self._outage, self._cutter.now), reason=reason)
-            log.warning("no input from %s: %s", public_name(self._source), reason)
+        reached = max(self._cutter.seen + self._frame_length, 0.0)
+        stopped = reached < self._sound_end - _FEED_PATIENCE  # The picture had, long before.
+        since = self._sound_end if stopped or self._cutter.seen < 0 else reached
+        self._continuity.lose(since, reason)
 
     def _note_alive(self, time: float) -> None:
         self._opened.decoded_at = wall.monotonic()
-        due = self._cutter.closed if self._outage is None else math.inf
-        due = -math.inf if self._fresh else due  # A new container has held nothing back.
-        if not self._watchdog.note(time, due) or self._outage is None:
-            return
-        length, self._outage = round(max(time - self._outage, 0), 3), None
-        self._status.connected, self._next_report = True, 0.0
-        self._status.reconnections += 1
-        self._accounted = max(time, self._cutter.closed)
-        self._announce("reconnected", time, duration=length)
-        log.info("%s is back after %.1f s", public_name(self._source), length)
+        self._continuity.note_alive(time, fresh=self._fresh)
 
     def _note_missed(self, missed: Missed) -> None:
         start, end = max(self._seconds(missed.start), 0.0), self._seconds(missed.end)
-        self._cutter.missing_until = max(self._cutter.missing_until, end)
-        if missed.reason is None:
-            return
-        self._missed_end = end
-        length = round(end - start, 3)
-        if missed.shed:
-            reason = "decoding fell behind"
-            self._announce("dropped", start, duration=length, frames=missed.frames, reason=reason)
-        elif self._outage is None and start > self._accounted:  # Else `reconnected` tells of it.
-            self._announce("gap", start, duration=length, reason=missed.reason)
-
-    def _report_late(self) -> None:
-        late, self._late = self._late, []
-        if len(late) * self._frame_length >= TICK:
-            self._announce(
-                "dropped",
-                late[0],
-                duration=round(late[-1] - late[0] + self._frame_length, 3),
-                frames=len(late),
-                reason="it came too late for saliency",
-            )
+        self._continuity.note_missed(missed, start, end)
 
     def _note_cue(self, timed: TimedPacket, time: float) -> None:
         now = max(self._cutter.now, 0)
@@ -388,7 +358,7 @@ class Assembler:
             self._frame_length, described = float(1 / picture.rate), self._describe()
         if described != self._described:
             self._described = described
-            self._announce("format", time, **described)
+            self._continuity.announce("format", time, **described)
 
     def _describe(self) -> dict[str, Any]:
         tracks, picture = self._opened.tracks, self._format
@@ -404,11 +374,6 @@ class Assembler:
             "program": tracks.program,
             "tracks": listed,
         }
-
-    def _announce(self, state: str, time: float | None = None, **details: Any) -> None:
-        now = max(self._cutter.now, time or 0.0, 0.0)
-        event = Stream(time=now if time is None else time, decided=now, state=state, **details)
-        self._cutter.add_event(event)
 
     def _seconds(self, time: int) -> float:
         return (time - (self._origin or 0)) / SECOND

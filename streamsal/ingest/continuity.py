@@ -1,0 +1,75 @@
+"""Whether a source's media is coming, and the stream events that say what of it is missing."""
+
+import logging
+import math
+from typing import Any
+
+from streamsal.events import Stream
+from streamsal.ingest.packets import Missed
+from streamsal.ingest.ticks import TickCutter
+from streamsal.ingest.watchdog import Watchdog
+from streamsal.status import Status
+from streamsal.stream.block import TICK
+
+log = logging.getLogger(__name__)
+
+
+class Continuity:
+    """Tells of each loss once, as `gap`, `reconnected` or `dropped`. Times are media seconds."""
+
+    def __init__(self, name: str, timeout: float, cutter: TickCutter, status: Status) -> None:
+        self.watchdog = Watchdog(timeout)
+        self.missed_end = 0.0  # Of the last stretch that is known to be lost.
+        self._name, self._cutter, self._status = name, cutter, status
+        self._outage: float | None = None  # When it began, while it lasts.
+        self._accounted = -1.0  # The end of the last outage.
+        self._late: list[float] = []  # The times of frames that came after their ticks.
+
+    def announce(self, state: str, time: float | None = None, **details: Any) -> None:
+        now = max(self._cutter.now, time or 0.0, 0.0)
+        event = Stream(time=now if time is None else time, decided=now, state=state, **details)
+        self._cutter.add_event(event)
+
+    def lose(self, since: float, reason: str) -> None:
+        if self._outage is None:
+            self._outage, self._status.connected = since, False
+            self.announce("gap", min(since, self._cutter.now), reason=reason)
+            log.warning("no input from %s: %s", self._name, reason)
+
+    def note_alive(self, time: float, *, fresh: bool) -> None:
+        """Something has decoded. A `fresh` container has held nothing back."""
+        due = self._cutter.closed if self._outage is None else math.inf
+        if not self.watchdog.note(time, -math.inf if fresh else due) or self._outage is None:
+            return
+        length, self._outage = round(max(time - self._outage, 0), 3), None
+        self._status.connected = True
+        self._status.reconnections += 1
+        self._accounted = max(time, self._cutter.closed)
+        self.announce("reconnected", time, duration=length)
+        log.info("%s is back after %.1f s", self._name, length)
+
+    def note_missed(self, missed: Missed, start: float, end: float) -> None:
+        self._cutter.missing_until = max(self._cutter.missing_until, end)
+        if missed.reason is None:
+            return
+        self.missed_end, length = end, round(end - start, 3)
+        if missed.shed:
+            reason = "decoding fell behind"
+            self.announce("dropped", start, duration=length, frames=missed.frames, reason=reason)
+        elif self._outage is None and start > self._accounted:  # Else `reconnected` tells of it.
+            self.announce("gap", start, duration=length, reason=missed.reason)
+
+    def note_frame(self, time: float, length: float, *, late: bool) -> None:
+        """A run of late frames is reported at the first that is in time again."""
+        if late:
+            self._late.append(time)
+        elif times := self._late:
+            self._late = []
+            if len(times) * length >= TICK:
+                self.announce(
+                    "dropped",
+                    times[0],
+                    duration=round(times[-1] - times[0] + length, 3),
+                    frames=len(times),
+                    reason="it came too late for saliency",
+                )
