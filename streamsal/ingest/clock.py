@@ -175,6 +175,8 @@ class MediaClock:
             both = other.last is not None and clock.alone < step // 2
             self.lost = both or clock.since_corrupt <= _PARSER_DELAY
             self.gap = None if self.lost else (step - clock.step) / SECOND
+        elif clock.since_corrupt <= _PARSER_DELAY:
+            other.alone = -_NOTICED  # The sound lost its share too, and is slow to show it.
         else:
             other.alone += step
         clock.alone = max(clock.alone - step, 0)

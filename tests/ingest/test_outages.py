@@ -114,6 +114,13 @@ def test_a_loss_of_under_a_second_is_told_and_its_frames_are_counted(video, clea
     assert not of(events, "signal")
 
 
+@pytest.mark.parametrize("length", [0.65, 0.75, 0.85, 0.95])
+def test_a_short_loss_that_takes_more_sound_than_picture_is_no_silence(video, tmp_path, length):
+    (tmp_path / "a.ts").write_bytes(between(video, 0, 4.2) + between(video, 4.2 + length, 8))
+    events = analysed(tmp_path / "a.ts", only="signals")
+    assert of(events, "gap") and not of(events, "signal")
+
+
 @pytest.mark.parametrize("live", [False, True])
 def test_a_picture_that_is_held_is_no_loss(recode, live):
     held = "-an -c:v libx264 -preset superfast -g 999 -sc_threshold 0 -fps_mode vfr"
