@@ -45,6 +45,7 @@ class Continuity:
         self._status.connected = True
         self._status.reconnections += 1
         self._accounted = max(time, self._cutter.closed)
+        self._late = []  # Those that the decoder had held back through the outage.
         self.announce("reconnected", time, duration=length)
         log.info("%s is back after %.1f s", self._name, length)
 
