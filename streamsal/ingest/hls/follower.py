@@ -123,22 +123,19 @@ class Follower:
         if self.playlist.ended and self.failure and starved > _HOPELESS * self._settings.timeout:
             self._give_up(self.failure)
             return None
+        last_try = self.playlist.ended or segment.absent
+        if self.failure and not last_try:
+            # While nothing newer can be had either, the server is away and may come back with it.
+            last_try = len(self._pending) > 1 and self._serves(self.playlist, -1)
         try:
             init, data = self._again(self._download, segment)
         except FAILURES as error:
             self._note(error)
-            if self.playlist.ended or segment.absent:
+            if last_try:
                 self._give_up(error)
-                return None
-            # While nothing newer can be had either, the server is away and may come back with it.
-            if len(self._pending) == 1 or not self._serves(self.playlist, -1):
+            else:
                 self._reload()
-                return None
-            try:
-                init, data = self._download(segment)
-            except FAILURES:
-                self._give_up(error)
-                return None
+            return None
         self._advance()
         cues = self._cues + self._due_cues(segment) + segment.cues
         cues.sort(key=lambda cue: not cue.fields["scte35"])  # The fuller statement comes first.
@@ -265,13 +262,17 @@ class Follower:
             try:
                 return fetch(wanted)
             except FAILURES as error:
-                # Even a 403 may be one cache's only. Files and forbidden addresses do not change.
-                lasting = isinstance(error, FileNotFoundError | PermissionError)
-                if lasting or (isinstance(wanted, Segment) and wanted.absent):
-                    raise
-                if self._stop.wait(pause):
+                if not self._is_worth_repeating(wanted, error) or self._stop.wait(pause):
                     raise
         return fetch(wanted)
+
+    def _is_worth_repeating(self, wanted: str | Segment, error: BaseException) -> bool:
+        """Even a 403 may be one cache's only. But a feed moves on while a request times out."""
+        if isinstance(wanted, Segment) and wanted.absent:
+            return False
+        if isinstance(error, TimeoutError):
+            return self.finished or not self._begun
+        return not isinstance(error, FileNotFoundError | PermissionError)
 
     def _note(self, error: BaseException) -> None:
         if not self.failure:

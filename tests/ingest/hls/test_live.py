@@ -60,6 +60,30 @@ def test_segments_that_left_the_window_move_time_on(segments, clean):
     assert [(shot["time"], shot["frame"]) for shot in of(events, "shot")] == kept
 
 
+def test_late_frames_are_counted_from_the_end_of_an_outage(segments):
+    pages = segments | {"/v.m3u8": listing(range(3))}
+
+    def step(events):
+        if 7 in times(events, "saliency"):
+            pages["/v.m3u8"] = listing(range(5, 16), end=True)
+
+    with web_server(pages) as site:
+        events = follow(f"{site}/v.m3u8", step, only="saliency", input={"timeout": 1})
+    late = of(events, "dropped")[0]
+    assert late["duration"] == pytest.approx(late["frames"] / 25, abs=0.05)
+
+
+def test_a_feed_does_not_wait_four_times_for_a_segment_that_hangs(segments):
+    over, requests = threading.Event(), []
+    pages = segments | {"/v4": lambda _: over.wait(100) and 404}
+    pages["/v.m3u8"] = first_then(listing(range(3)), listing(range(16)))
+    with web_server(pages, requests) as site:
+        follow(f"{site}/v.m3u8", lambda events: len(times(events)) > 1, input={"timeout": 1})
+        over.set()
+    paths = [path for path, _ in requests]
+    assert paths[: paths.index("/v15")].count("/v4") == 1
+
+
 def test_one_lost_segment_and_the_end_of_the_list(segments, clean):
     pages = segments | {"/v4": 404}
     pages["/v.m3u8"] = first_then(listing(range(3)), listing(range(16), end=True))
