@@ -32,7 +32,9 @@ def _public(argument: str) -> str:
 
 def _set_title(title: str) -> None:
     os.environ["SPT_NOENV"] = "1"  # Else the title takes the place of /proc/PID/environ too.
-    from setproctitle import setproctitle
+    from setproctitle import getthreadtitle, setproctitle, setthreadtitle
 
+    name = getthreadtitle()  # What `top` and `pgrep` go by, and the title would replace.
     setproctitle(title.encode(errors="replace").decode())
+    setthreadtitle(name)
     del os.environ["SPT_NOENV"]

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import threading
 from contextlib import contextmanager, suppress
 
@@ -92,6 +93,7 @@ def test_a_passphrase_leaves_the_process_list(launch, port, given):
         title = " ".join(process.cmdline())
         assert "SECRET" not in title and f"streamsal run {address} " in title
         assert process.environ()["KEPT"] == "1"
+        assert process.name() == os.path.basename(sys.executable)
 
 
 def test_a_second_caller_takes_over_from_one_that_dies(program, recode, port):
