@@ -75,6 +75,12 @@ def _words(setup: Setup) -> "Operator":
     return TextSaliency(setup.settings.text, timed)
 
 
+def _keywords(setup: Setup) -> "Operator":
+    from streamsal.text.keywords import KeywordFinder
+
+    return KeywordFinder()
+
+
 def _audio(setup: Setup) -> "Operator":
     from streamsal.saliency.audio import AudioSaliency
 
@@ -148,6 +154,7 @@ TABLE = (
         needs=("text plugins",),
         reads=("captions", "sound"),
     ),
+    Analysis(name="keywords", build=_keywords, emits="keywords", needs=("words",)),
     Analysis(name="audio", build=_audio, cost="heavy", reads=("sound",)),
     Analysis(name="visual", build=_visual, cost="heavy"),
     Analysis(name="curve plugins", group="cue", cost="heavy", reads=("sound",)),

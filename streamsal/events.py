@@ -101,6 +101,13 @@ class Break(Event, kw_only=True, tag="break"):
     auto_return: bool = True  # False where `duration` is a guess, and a closing break will follow.
 
 
+class Keywords(Event, kw_only=True, tag="keywords"):
+    """The names and noun phrases that are spoken from `time` for `duration`, in order."""
+
+    duration: float
+    phrases: list[str]
+
+
 class Cue(Event, kw_only=True, tag="cue"):
     """An incoming SCTE-35 message; `time` is its splice time."""
 
@@ -187,7 +194,7 @@ class Custom(Event, kw_only=True, tag="custom"):
         return common | msgspec.to_builtins(self.fields) | common
 
 
-BuiltIn = Shot | Scene | Saliency | Skim | Signal | Content | Break | Cue | Stream
+BuiltIn = Shot | Scene | Saliency | Skim | Signal | Content | Break | Keywords | Cue | Stream
 AnyEvent = BuiltIn | Custom
 TYPES: tuple[str, ...] = tuple(kind.__struct_config__.tag for kind in get_args(BuiltIn))
 

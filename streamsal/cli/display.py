@@ -96,6 +96,8 @@ def _describe(event: Event) -> str | None:
             return f"{event.kind} {event.state}s"
         case events.Break():
             return f"{', '.join(event.reasons)}, score {event.score:.2f}"
+        case events.Keywords():
+            return ", ".join(event.phrases)
         case events.Cue():
             return event.command + (f" for {event.duration:g} s" if event.duration else "")
         case events.Stream():

@@ -46,10 +46,10 @@ _SURE = 12.0
 class Tagger:
     """Weighs the words of one text source, and notices when they are not English."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, quiet: bool = False) -> None:
         self._belief = 0.0  # Above zero for English.
         self._declared: str | None = None
-        self._warned = False
+        self._warned = quiet
 
     def is_english(self, words: list[str], language: str | None) -> bool:
         """Go by the declared language at first, and then by the words: labels are often wrong."""
@@ -74,14 +74,22 @@ def weigh(words: list[tuple[str, bool]]) -> list[float]:
     >>> weigh([("Evil", True), ("stirs", False), ("in", False), ("Mordor", False)])
     [0.7, 0.5, 0.2, 1.0]
     """
+    pairs = zip(words, classify(words), strict=True)
+    classes = "".join(" " * opens + kind for (_, opens), kind in pairs)
+    classes = _NOUN_PHRASE.sub(lambda phrase: "F" * len(phrase[0]), classes)
+    return [_WEIGHTS.get(name, _OTHER) for name in classes.replace(" ", "")]
+
+
+def classify(words: list[tuple[str, bool]]) -> str:
+    """A letter for each word: Proper noun, Noun, adJective, Verb, Determiner or Other."""
     # Capitals say nothing where every word has one.
     cased = any(word[0].islower() for word, _ in words)
     classes, previous, previous_tag = "", "", ""
     for word, opens in words:
         tag = _tag(word, telling=cased and not opens and not word.isupper())
         if opens:
-            classes += " "
-        elif tag == "NN" and (previous in _BEFORE_VERBS or previous_tag == "MD"):
+            previous = previous_tag = ""
+        if tag == "NN" and (previous in _BEFORE_VERBS or previous_tag == "MD"):
             tag = "VB"
         elif tag in ("VB", "VBP", "VBZ") and previous in _BEFORE_NOUNS:
             tag = "NN"
@@ -89,8 +97,7 @@ def weigh(words: list[tuple[str, bool]]) -> list[float]:
             classes = classes[:-1] + "N"
         classes += _CLASSES.get(tag.rstrip("S")) or _CLASSES.get(tag[:2], "O")
         previous, previous_tag = word.lower(), tag
-    classes = _NOUN_PHRASE.sub(lambda phrase: "F" * len(phrase[0]), classes)
-    return [_WEIGHTS.get(name, _OTHER) for name in classes.replace(" ", "")]
+    return classes
 
 
 def _tag(word: str, telling: bool) -> str:
