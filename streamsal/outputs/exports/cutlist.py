@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
@@ -10,8 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from streamsal.errors import StreamsalError, UsageError
-from streamsal.events import AnyEvent, Shot, Skim, Stream
+from streamsal.events import AnyEvent, Break, Scene, Shot, Skim, Stream
 from streamsal.outputs.exports.saved import KINDS, SavedRun
+from streamsal.text.titles import make_titles
 from streamsal.timecode import is_drop_frame, to_frames, to_timecode
 
 log = logging.getLogger(__name__)
@@ -20,11 +22,13 @@ _USUAL_RATES = [
     *map(Fraction, (10, 12, 15, 24, 25, 30, 48, 50, 60, 100, 120)),
     *(Fraction(1000 * rate, 1001) for rate in (24, 30, 48, 60, 120)),
 ]
+_NEARLY_A_FRAME = 0.999  # Events round their times, so a whole frame may measure a little less.
 
 
 class Point(NamedTuple):
     time: float
     frame: int | None = None  # The count of frames before it, where an event gave it.
+    confidence: float = 1.0  # That something begins here.
 
 
 class Span(NamedTuple):
@@ -64,7 +68,8 @@ class CutList:
         self.width, self.height = started.width, started.height
         self.has_sound = any(track.get("kind") == "audio" for track in started.tracks or ())
         self.reel = choices.reel
-        self._started, self._choices = started, choices
+        self._started, self._choices, self._keywords = started, choices, run.keywords
+        self._is_skim = what == "skim"
         self._rate = choices.rate or started.frame_rate or _rate_of(run.last_cut)
 
     @property
@@ -99,7 +104,7 @@ class CutList:
     def media_url(self) -> str:
         if not (self._choices.media or os.path.exists(self.media)):
             # Events hold no more of a URL than its host.
-            log.warning("the video is not at %r; --media tells an editor where it is", self.media)
+            log.warning("the video is not at %r; export --media tells an editor where", self.media)
         return self.media if "://" in self.media else Path(self.media).as_uri()
 
     @property
@@ -109,24 +114,38 @@ class CutList:
 
     def frame(self, point: Point) -> int:
         """The index of the frame at `point`, as a decoder or an encoder counts."""
-        return round(point.time * self.rate) if point.frame is None else point.frame
+        # A skim is rendered at one rate, and no event gives the index of a segment's end.
+        if point.frame is None or self._is_skim:
+            return self._conformed(point)
+        return point.frame
+
+    def titles(self, spans: Sequence[Span]) -> list[str]:
+        """What each span is about, in its own words; empty where it has none."""
+        return make_titles(self._keywords, [(span.start.time, span.end.time) for span in spans])
+
+    def chapters(self, spans: Sequence[Span]) -> list[Span]:
+        """The spans, each named by its title if it has one."""
+        pairs = zip(spans, self.titles(spans), strict=True)
+        return [span._replace(name=title or span.name) for span, title in pairs]
 
     def clips(self) -> list[Clip]:
         """The spans end to end, each with its handles as far as the source reaches."""
         handle, last = round(self._choices.handles * self.rate), self.length
         clips, position = [], 0
-        for name, *edges in self.spans:
+        for (name, *edges), title in zip(self.spans, self.titles(self.spans), strict=True):
             start, end = map(self._conformed, edges)
             if end > start:
                 start, end = max(start - handle, 0), min(end + handle, last)
-                clips.append(Clip(name, start, end - start, position))
+                clips.append(
+                    Clip(f"{name}: {title}" if title else name, start, end - start, position)
+                )
                 position += end - start
         return clips
 
     def _conformed(self, point: Point) -> int:
         """Editors play a source at one rate, so where frames came unevenly, time decides."""
-        exact, frame = point.time * self.rate, self.frame(point)
-        return frame if abs(frame - exact) < 1 else round(exact)
+        exact, frame = point.time * self.rate, point.frame
+        return frame if frame is not None and abs(frame - exact) < _NEARLY_A_FRAME else round(exact)
 
 
 def parse_rate(text: str) -> Fraction:
@@ -195,4 +214,6 @@ def _spans(run: SavedRun, what: str, end: Point) -> list[Span]:
 
 
 def _point(event: AnyEvent) -> Point:
-    return Point(event.time, event.frame)
+    if isinstance(event, Shot | Scene):
+        return Point(event.time, event.frame, event.confidence)
+    return Point(event.time, event.frame, event.score if isinstance(event, Break | Skim) else 1.0)

@@ -1,9 +1,13 @@
 """Plain lists: PySceneDetect's scene list, chapters, and key frames for an encoder."""
 
+import html
 import logging
 import math
+import re
+from bisect import bisect
+from itertools import pairwise
 
-from streamsal.outputs.exports.cutlist import CutList
+from streamsal.outputs.exports.cutlist import CutList, Point, Span
 
 log = logging.getLogger(__name__)
 
@@ -24,13 +28,17 @@ def write_csv(cuts: CutList) -> str:
         places = (first + 1, start.time), (stop, end.time), (stop - first, end.time - start.time)
         cells = (f"{frames},{_clock(time)},{_millis(time) / 1000:.3f}" for frames, time in places)
         rows.append(f"{number},{','.join(cells)}")
+    titles = cuts.titles(cuts.spans)
+    if any(titles) and cuts.noun != "Shot":  # A list of shots stays exactly PySceneDetect's.
+        cells = (_csv_text(title) for title in ("Title", *titles))
+        rows = [f"{row},{cell}" for row, cell in zip(rows, cells, strict=True)]
     return _lines(rows)
 
 
 def write_vtt(cuts: CutList) -> str:
     cues = [
-        f"\n{number}\n{_clock(start.time)} --> {_clock(end.time)}\n{name}"
-        for number, (name, start, end) in enumerate(cuts.spans, 1)
+        f"\n{number}\n{_clock(start.time)} --> {_clock(end.time)}\n{html.escape(name, quote=False)}"
+        for number, (name, start, end) in enumerate(cuts.chapters(cuts.spans), 1)
     ]
     return _lines(["WEBVTT", *cues])
 
@@ -38,21 +46,24 @@ def write_vtt(cuts: CutList) -> str:
 def write_ffmetadata(cuts: CutList) -> str:
     chapters = [
         f"\n[CHAPTER]\nTIMEBASE=1/1000\nSTART={_millis(start.time)}\nEND={_millis(end.time)}\n"
-        f"title={name}"
-        for name, start, end in cuts.spans
+        f"title={_ffmetadata_text(name)}"
+        for name, start, end in cuts.chapters(cuts.spans)
     ]
     return _lines([";FFMETADATA1", *chapters])
 
 
 def write_youtube(cuts: CutList) -> str:
-    """A chapter too short for YouTube takes in the next; the last joins the one before."""
-    chapters: list[tuple[int, str]] = []
-    for name, start, _ in cuts.spans:
-        second = round(start.time)
-        if not chapters:
-            chapters.append((0, name if second < _YOUTUBE_SECONDS else "Start"))
-        if min(second - chapters[-1][0], cuts.end.time - second) >= _YOUTUBE_SECONDS:
-            chapters.append((second, name))
+    starts = _surest_starts(cuts)
+    # A skim, or a run that was joined late, has nothing at 00:00, where YouTube wants a chapter.
+    lead_in = round(cuts.spans[0].start.time) >= _YOUTUBE_SECONDS
+    spans = [
+        Span(f"{cuts.noun} {number}" if number else "Start", start, end)
+        for number, (start, end) in enumerate(pairwise([*starts, cuts.end]), 0 if lead_in else 1)
+    ]
+    chapters = [
+        (round(start.time), re.sub("[<>]", "", name))  # YouTube refuses a description with these.
+        for name, start, _ in cuts.chapters(spans)
+    ]
     if len(chapters) < _YOUTUBE_CHAPTERS:
         log.warning("YouTube needs three chapters of 10 s or more; there are %d", len(chapters))
     return _lines(
@@ -69,6 +80,29 @@ def write_keyframes(cuts: CutList) -> str:
 def write_qp(cuts: CutList) -> str:
     """For the `--qpfile` of x264 and x265."""
     return _lines([f"{cuts.frame(span.start)} I -1" for span in cuts.spans])
+
+
+def _surest_starts(cuts: CutList) -> list[Point]:
+    """Where chapters that are long enough for YouTube start. Of two too close, the surer stays."""
+    kept, seconds = [Point(0)], [0, math.floor(cuts.end.time)]
+    for start in sorted((span.start for span in cuts.spans), key=lambda start: -start.confidence):
+        second = round(start.time)
+        at = bisect(seconds, second, 1, len(seconds) - 1)
+        if min(second - seconds[at - 1], seconds[at] - second) >= _YOUTUBE_SECONDS:
+            kept.insert(at, start)
+            seconds.insert(at, second)
+    return kept
+
+
+def _csv_text(text: str) -> str:
+    """A cell that a spreadsheet takes for text, never for a formula."""
+    text = f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+    return '"{}"'.format(text.replace('"', '""')) if re.search('[",;]', text) else text
+
+
+def _ffmetadata_text(text: str) -> str:
+    # FFmpeg takes even an escaped backslash at the end of a line to continue it.
+    return re.sub(r"[=;#\\]", r"\\\g<0>", text.rstrip("\\"))
 
 
 def _millis(seconds: float) -> int:

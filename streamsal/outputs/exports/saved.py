@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from streamsal.errors import StreamsalError, UsageError
-from streamsal.events import AnyEvent, Scene, Shot, Stream, is_state
+from streamsal.events import AnyEvent, Keywords, Scene, Shot, Stream, is_state
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,7 @@ class SavedRun:
     lost_input: bool = False
     has_shots: bool = False  # As a scene's index tells, whether or not they were saved.
     events: list[AnyEvent] = field(default_factory=list)  # Of the wanted type only.
+    keywords: list[Keywords] = field(default_factory=list)
 
     def add(self, event: AnyEvent, kind: str) -> None:
         self.reached = max(self.reached, event.decided)
@@ -44,6 +45,8 @@ class SavedRun:
                 self.lost_input = True
             case Shot(transition="cut"):
                 self.last_cut = event
+            case Keywords():
+                self.keywords.append(event)
             case Scene() if event.shot:
                 self.has_shots = True
 

@@ -76,10 +76,16 @@ def test_a_qp_file_names_the_frames(events):
 
 def test_youtube_chapters_keep_its_rules(make_events, caplog):
     events = make_events(cuts=(100, 500, 600, 91_000, 99_900), frames=100_000)
-    assert export(events, "shots", "youtube") == "00:00 Shot 1\n00:20 Shot 3\n01:00:40 Shot 5\n"
+    assert export(events, "shots", "youtube") == "00:00 Shot 1\n00:20 Shot 2\n01:00:40 Shot 3\n"
     assert not caplog.text
     assert export(events, "breaks", "youtube") == "00:00 Part 1\n00:20 Part 2\n"
     assert "needs three chapters" in caplog.text
+
+
+def test_a_skim_of_uneven_frames_is_counted_at_one_rate(make_events):
+    events = make_events()
+    events[2].frame = 2
+    assert export(events, "skim", "csv") == export(make_events(), "skim", "csv")
 
 
 def test_a_skim_lists_only_its_segments(make_events):
