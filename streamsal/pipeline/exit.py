@@ -50,6 +50,10 @@ class Exit:
                 self._lagging.add(reader)
                 log.error("a reader is %d events behind; it loses the oldest", READER_EVENTS)
 
+    def tell_last_sink(self, event: AnyEvent) -> None:
+        """Give that sink alone an event that it needs and nobody asked for, without a number."""
+        self._readers[len(self.sinks) - 1].put(event, wait=self._waits)
+
     def close(self) -> None:
         """Let the sinks deliver what is left."""
         for sink in self.sinks:

@@ -9,7 +9,7 @@ from threading import Event, Lock, Thread, current_thread
 from streamsal.bus.hub import Hub
 from streamsal.bus.numbering import Numbers
 from streamsal.errors import StreamsalError
-from streamsal.events import AnyEvent, is_state
+from streamsal.events import AnyEvent, Shot, is_state
 from streamsal.iteration import EventQueue, EventStream
 from streamsal.pipeline.engine import Engine
 from streamsal.pipeline.exit import READER_EVENTS, Exit
@@ -69,6 +69,8 @@ def _run(engine: Engine, settings: Settings, served: Numbers | None, reader: Eve
     def emit(event: AnyEvent) -> None:
         if event.type in engine.plan.types:
             way_out.emit(event)
+        elif settings.clips.folder and isinstance(event, Shot):
+            way_out.tell_last_sink(event)  # Live clips need the cuts, whatever `only` says.
         if failures and not is_state(event, "ended"):
             raise failures[0]
 
