@@ -16,7 +16,9 @@ from benchmarks.inputs import build, ffmpeg
 from benchmarks.peers import scenedetect
 from benchmarks.timing import STREAMSAL
 from streamsal.outputs.video.edit import Span
+from streamsal.outputs.video.reframing.reframer import open_reframer
 from streamsal.outputs.video.render import render_skim
+from streamsal.outputs.video.settings import ClipSettings
 from streamsal.outputs.video.spool import open_footage
 from streamsal.pipeline.survey import survey
 from streamsal.programme import Programme
@@ -44,10 +46,11 @@ def programme_of(source: Path) -> Programme:
     return survey(str(source), Settings(only=("cues",)))
 
 
-def our_edit(source: Path, spans: list[Span], output: Path) -> None:
-    settings = Settings()
-    with open_footage(str(source), settings, programme_of(source)) as footage:
-        render_skim(footage, output, spans, settings.clips, overlap=OVERLAP)
+def our_edit(source: Path, spans: list[Span], output: Path, aspect: str | None = None) -> None:
+    settings = Settings(clips=ClipSettings(aspect=aspect))
+    reopen = partial(open_footage, str(source), settings, programme_of(source))
+    with reopen() as footage, open_reframer(settings.clips, reopen, ()) as reframer:
+        render_skim(footage, output, spans, settings.clips, overlap=OVERLAP, reframer=reframer)
 
 
 def ffmpeg_edit(source: Path, spans: list[Span], overlap: float, output: Path) -> None:
@@ -75,9 +78,19 @@ def ffmpeg_edit(source: Path, spans: list[Span], overlap: float, output: Path) -
     ffmpeg(*inputs, "-filter_complex", ";".join(graph), *outputs)
 
 
-def skim(source: Path, scratch: Path) -> Contenders:
+def spans_of(source: Path) -> list[Span]:
     starts = [7 + EVERY * i for i in range(int(duration_of(source) / EVERY))]
-    spans = [(start, start + SEGMENT) for start in starts]
+    return [(start, start + SEGMENT) for start in starts]
+
+
+def reframe(source: Path, scratch: Path) -> Contenders:
+    edit = partial(our_edit, source, spans_of(source), scratch / "skim.mp4")
+    our_edit(source, [(0, 1)], scratch / "skim.mp4", "9:16")  # Loads the kernels.
+    return {"streamsal": edit, "streamsal --aspect 9:16": partial(edit, "9:16")}
+
+
+def skim(source: Path, scratch: Path) -> Contenders:
+    spans = spans_of(source)
     # FFmpeg's seeks in a transport stream miss key frames, so it is given an indexed copy.
     indexed = scratch / "indexed.mp4"
     ffmpeg("-i", source, "-c", "copy", indexed)
@@ -125,7 +138,7 @@ def stills(source: Path, scratch: Path) -> Contenders:
     }
 
 
-JOBS = {job.__name__: job for job in (skim, split, copy, stills)}
+JOBS = {job.__name__: job for job in (skim, reframe, split, copy, stills)}
 
 
 def measure(work: Callable[[], object]) -> tuple[float, float]:

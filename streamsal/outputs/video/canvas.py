@@ -28,6 +28,11 @@ class Shape(NamedTuple):
     format: str
     matrix: int
 
+    @property
+    def proportions(self) -> Fraction:
+        """Width over height, as displayed."""
+        return self.width * self.aspect / self.height
+
 
 class Canvas:
     """Keeps its filters between frames, since mapping HDR takes seconds to set up."""

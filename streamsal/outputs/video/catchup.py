@@ -12,6 +12,7 @@ from streamsal.outputs.video.edit import Span
 from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.live import CLIP_NAMES, MARGIN, NOTE_VERSION, Note
 from streamsal.outputs.video.packets import recorded_packets
+from streamsal.outputs.video.reframing.reframer import open_reframer
 from streamsal.outputs.video.render import render_skim
 from streamsal.settings import Settings
 
@@ -37,7 +38,15 @@ def catch_up(
         if not spans:
             raise StreamsalError(f"no segment was selected in the last {minutes:g} minutes")
         cuts = [cut for note in notes for cut in note.cuts]
-        with Footage(recorded_packets(recording, spans[0][0] - MARGIN)) as footage:
+        jumps = [cut for note in notes for cut in note.jumps]
+
+        def reopen(*, sound: bool) -> Footage:
+            return Footage(recorded_packets(recording, spans[0][0] - MARGIN), sound=sound)
+
+        with (
+            reopen(sound=True) as footage,
+            open_reframer(settings.clips, reopen, jumps) as reframer,
+        ):
             render_skim(
                 footage,
                 path,
@@ -45,6 +54,7 @@ def catch_up(
                 settings.clips,
                 overlap=settings.skim.overlap,
                 cuts=cuts,
+                reframer=reframer,
                 progress=progress,
             )
     return spans, end - start

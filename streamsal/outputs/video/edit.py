@@ -2,12 +2,17 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
 Span = tuple[float, float]
+
+TOO_SHORT = "the skim would be shorter than one frame"
+
+_LEAST_RATE = 10  # A slide show's own frames are too coarse a grid to cut its sound on.
+_ROUNDING = 0.0011  # Matroska rounds a source's length to milliseconds.
 
 
 @dataclass
@@ -27,6 +32,20 @@ class Segment:
     tail: int = 0
 
 
+def skim_rate(source_rate: Fraction) -> Fraction:
+    return source_rate * math.ceil(_LEAST_RATE / source_rate)
+
+
+def on_frames(spans: Sequence[Span], rate: Fraction, duration: float) -> list[Span]:
+    """Each of `spans`, which are in order, as the whole frames that a skim shows of it.
+
+    A span of no frames becomes empty. A clip and an edit list of the result agree to the frame.
+    """
+    last = math.floor((duration + _ROUNDING) * rate)
+    edges = ((min(first, last), min(first + count, last)) for first, count in _frames(spans, rate))
+    return [(float(first / rate), float(stop / rate)) for first, stop in edges]
+
+
 def plan_edit(
     spans: Sequence[Span],
     rate: Fraction,
@@ -42,24 +61,29 @@ def plan_edit(
     walls = sorted([-math.inf, *walls, math.inf])
     cuts = sorted([*cuts, *walls])
     segments: list[Segment] = []
-    seconds, frames = 0.0, 0
-    for start, end in sorted(spans):
-        # Rounding the running total keeps the errors of many segments from adding up.
-        seconds += end - start
-        count = round(seconds * rate) - frames
-        if count <= 0:
-            continue
-        frames += count
-        inside = start + half_frame, end - half_frame
-        first = round(start * rate)
-        if segments:
-            first = max(first, segments[-1].first + segments[-1].count)
-        segments.append(Segment(first, count, _around(inside, cuts), _around(inside, walls)))
+    spans = sorted(spans)
+    for (start, end), (first, count) in zip(spans, _frames(spans, rate), strict=True):
+        if count:
+            inside = start + half_frame, end - half_frame
+            segments.append(Segment(first, count, _around(inside, cuts), _around(inside, walls)))
     for before, after in pairwise(segments):
         gap = after.first - before.first - before.count
         room = min(before.count, after.count, gap) // 2
         before.tail = after.head = min(round(overlap / 2 * rate), room)
     return segments
+
+
+def _frames(spans: Sequence[Span], rate: Fraction) -> Iterator[tuple[int, int]]:
+    """Each span's first frame, and how many it has."""
+    seconds, frames, stop = 0.0, 0, -math.inf
+    for start, end in spans:
+        # Rounding the running total keeps the errors of many segments from adding up.
+        seconds += end - start
+        count = max(round(seconds * rate) - frames, 0)
+        first = round(max(start * rate, stop))
+        yield first, count
+        if count:
+            frames, stop = frames + count, first + count
 
 
 def _around(span: Span, edges: list[float]) -> Span:

@@ -21,6 +21,7 @@ from streamsal.files import whole_file
 from streamsal.ingest.recording import Recording
 from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.packets import recorded_packets
+from streamsal.outputs.video.reframing.reframer import hard_cuts, open_reframer
 from streamsal.outputs.video.render import render_skim
 from streamsal.outputs.video.settings import channel_folder
 from streamsal.settings import Settings
@@ -40,6 +41,12 @@ class Note(Struct):
     end: float
     cuts: list[float]
     event: Skim
+    hard_cuts: list[float] | None = None  # `cuts` without the edges of gradual transitions.
+
+    @property
+    def jumps(self) -> list[float]:
+        """Where a crop may jump."""
+        return self.cuts if self.hard_cuts is None else self.hard_cuts
 
 
 class LiveClips:
@@ -47,7 +54,7 @@ class LiveClips:
         self._settings = settings.clips
         self._folder = channel_folder(settings.clips, name)
         self._recording = Recording(self._folder)
-        self._cuts: deque[float] = deque(maxlen=1000)
+        self._shots: deque[Shot] = deque(maxlen=1000)
         self._next_pruning = 0.0
         # Notes do not queue behind the encoder, so a catch-up skim is always up to date.
         self._notes = ThreadPoolExecutor(1, "notes")
@@ -55,10 +62,10 @@ class LiveClips:
 
     def send(self, event: Event) -> None:
         if isinstance(event, Shot):
-            self._cuts.extend({event.start, event.end})
+            self._shots.append(event)
         elif isinstance(event, Skim):
-            cuts = [cut for cut in self._cuts if cut > event.time - MARGIN]
-            self._notes.submit(_attempt, event, lambda: self._announce(event, cuts))
+            shots = [shot for shot in self._shots if shot.end > event.time - MARGIN]
+            self._notes.submit(_attempt, event, lambda: self._announce(event, shots))
 
     def close(self) -> None:
         """Finish the clips that are waiting."""
@@ -68,12 +75,13 @@ class LiveClips:
         finally:
             self._clips.shutdown(wait=False, cancel_futures=True)  # On a second Ctrl-C.
 
-    def _announce(self, event: Skim, cuts: list[float]) -> None:
+    def _announce(self, event: Skim, shots: list[Shot]) -> None:
         if not (latest := self._recording.latest()):
             raise StreamsalError(f"nothing has been recorded in {self._folder}")
         origin = latest[0]
-        cuts = sorted(origin + cut for cut in cuts)
-        note = Note(NOTE_VERSION, origin + event.time, origin + event.end, cuts, event)
+        cuts = sorted({origin + edge for shot in shots for edge in (shot.start, shot.end)})
+        jumps = [origin + cut for cut in hard_cuts(shots)]
+        note = Note(NOTE_VERSION, origin + event.time, origin + event.end, cuts, event, jumps)
         stamp = datetime.fromtimestamp(event.wall or note.start, UTC)
         path = self._folder / f"skim-{stamp:%Y%m%dT%H%M%S}.{stamp.microsecond // 1000:03}Z.mp4"
         with ExitStack() as stack:
@@ -90,10 +98,24 @@ class LiveClips:
                 raise StreamsalError("encoding is too slow; choose a faster clips.speed")
             if self._recording.chunks()[0][0] > note.start + 1:
                 raise StreamsalError("it has left the recording; raise clips.keep")
-            packets = recorded_packets(self._recording, note.start)
-            with Footage(packets) as footage, whole_file(path) as partial:
-                span = note.start, note.end
-                render_skim(footage, partial, [span], self._settings, overlap=0, cuts=note.cuts)
+
+            def reopen(*, sound: bool) -> Footage:
+                return Footage(recorded_packets(self._recording, note.start), sound=sound)
+
+            with (
+                reopen(sound=True) as footage,
+                open_reframer(self._settings, reopen, note.jumps) as reframer,
+                whole_file(path) as partial,
+            ):
+                render_skim(
+                    footage,
+                    partial,
+                    [(note.start, note.end)],
+                    self._settings,
+                    overlap=0,
+                    cuts=note.cuts,
+                    reframer=reframer,
+                )
 
     def _prune(self) -> None:
         if time.monotonic() < self._next_pruning:

@@ -1,6 +1,5 @@
 """Renders a skim: its segments in a row, with picture and sound overlap-added at each join."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -11,9 +10,10 @@ import numpy as np
 
 from streamsal.errors import StreamsalError
 from streamsal.outputs.video.canvas import Canvas, progressive
-from streamsal.outputs.video.edit import Segment, Span, plan_edit
+from streamsal.outputs.video.edit import TOO_SHORT, Segment, Span, plan_edit, skim_rate
 from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.picture_reader import SAME_TIME, PictureReader
+from streamsal.outputs.video.reframing.reframer import Reframer
 from streamsal.outputs.video.settings import ClipSettings
 from streamsal.outputs.video.sound_reader import SoundReader
 from streamsal.outputs.video.subtitles import retime
@@ -21,7 +21,6 @@ from streamsal.outputs.video.writer import ClipWriter, open_mp4
 from streamsal.stream.block import Caption
 
 _SOUND_ONLY_RATE = Fraction(100)
-_LEAST_RATE = 10  # A slide show's own frames are too coarse a grid to cut its sound on.
 _DECLICK = 0.005  # The least that sound fades over.
 
 
@@ -35,20 +34,22 @@ def render_skim(
     cuts: Sequence[float] = (),
     walls: Sequence[float] = (),
     captions: Sequence[Caption] = (),
+    reframer: Reframer | None = None,
     progress: Callable[[float, float | None], None] = lambda done, total: None,
 ) -> None:
     """Write `spans` of the footage to `path` at a constant frame rate; see `plan_edit`."""
     pictures, sound = footage.pictures, footage.sound
-    rate = pictures.rate if pictures else _SOUND_ONLY_RATE
-    rate *= math.ceil(_LEAST_RATE / rate)
+    rate = skim_rate(pictures.rate) if pictures else _SOUND_ONLY_RATE
     segments = plan_edit(spans, rate, overlap, cuts, walls)
     if not segments:
-        raise StreamsalError("the skim would be shorter than one frame")
+        raise StreamsalError(TOO_SHORT)
     fps = float(rate)
     lines = retime(captions, [(s.first / fps, (s.first + s.count) / fps) for s in segments])
     duration = sum(segment.count for segment in segments) / fps
     with open_mp4(path) as container:
-        writer = ClipWriter(container, footage, settings, Canvas(), lines, in_band_captions=False)
+        writer = ClipWriter(
+            container, footage, settings, Canvas(), lines, reframer, in_band_captions=False
+        )
         joiner = _Joiner(writer, fps, lambda done: progress(done, duration))
         position = 0
         for segment, following in zip(segments, [*segments[1:], None], strict=True):
@@ -119,7 +120,9 @@ class _Joiner:
         low, high = segment.picture_limits
         last = high - 2 * SAME_TIME
         start = min(max((places[0] + 0.49) / self._fps, low), last)
-        pictures = progressive(reader.between(start, min((places[-1] + 0.5) / self._fps, high)))
+        end = min((places[-1] + 0.5) / self._fps, high)
+        self._writer.begin(start, end)
+        pictures = progressive(reader.between(start, end))
         frame, coming = self._writer.fit(next(pictures)), next(pictures, None)
         for place in places:
             while coming and coming.time < (place + 0.5) / self._fps:

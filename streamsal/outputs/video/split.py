@@ -9,6 +9,7 @@ from streamsal.outputs.video.canvas import Canvas, progressive
 from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.parts import Part
 from streamsal.outputs.video.picture_reader import SAME_TIME, Picture, PictureReader
+from streamsal.outputs.video.reframing.reframer import Reframer
 from streamsal.outputs.video.settings import ClipSettings
 from streamsal.outputs.video.subtitles import retime
 from streamsal.outputs.video.writer import ClipWriter, open_mp4
@@ -23,6 +24,7 @@ def encode_clip(
     canvas: Canvas,
     captions: Sequence[Caption] = (),
     progress: Callable[[float], None] = lambda time: None,
+    reframer: Reframer | None = None,
 ) -> None:
     start, length = part.start, part.end - part.start
 
@@ -34,7 +36,10 @@ def encode_clip(
     footage.seek(start)
     with open_mp4(path) as container:
         lines = retime(captions, [(start, part.end)])
-        writer = ClipWriter(container, footage, settings, canvas, lines, in_band_captions=True)
+        writer = ClipWriter(
+            container, footage, settings, canvas, lines, reframer, in_band_captions=True
+        )
+        writer.begin(start, part.end)
         sound = footage.sound
         writer.write(
             frames(footage.pictures) if footage.pictures else (),

@@ -19,6 +19,7 @@ from streamsal.outputs.video.canvas import Canvas, Shape
 from streamsal.outputs.video.edit_list import MOVIE_CLOCK
 from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.picture_reader import SAME_TIME, Picture
+from streamsal.outputs.video.reframing.reframer import Reframer
 from streamsal.outputs.video.settings import ClipSettings
 from streamsal.outputs.video.subtitles import Line
 
@@ -58,10 +59,12 @@ class ClipWriter:
         settings: ClipSettings,
         canvas: Canvas,
         lines: Sequence[Line],
+        reframer: Reframer | None = None,
         *,
         in_band_captions: bool,
     ) -> None:
         self._container, self._canvas, self._lines = container, canvas, deque(lines)
+        self._reframer = reframer
         self._shape: Shape | None = None
         self._held: tuple[int, av.VideoFrame] | None = None  # Until its duration is known.
         self._durations: dict[int, int] = {}
@@ -86,17 +89,26 @@ class ClipWriter:
             self._text: Any = container.add_stream("mov_text", time_base=_MILLISECOND)
             self._text.codec_context.subtitle_header = _TEXT_HEADER
 
+    def begin(self, start: float, end: float) -> None:
+        """The pictures to be fitted next are those of this span of the source."""
+        if self._reframer:
+            self._reframer.begin(start, end)
+
     def fit(self, picture: Picture) -> av.VideoFrame:
         """The picture in the clip's shape, which the first one sets."""
-        if self._shape:
-            return self._canvas.fit(picture, self._shape)
-        self._shape = shape = self._canvas.clip_shape(picture)
-        frame, encoder = self._canvas.fit(picture, shape), self._video.codec_context
+        is_first = not self._shape
+        self._shape = shape = self._shape or self._canvas.clip_shape(picture)
+        frame = self._canvas.fit(picture, shape)
+        if is_first:
+            self._describe_video(frame, self._reframer.shape(shape) if self._reframer else shape)
+        return self._reframer.crop(frame, shape, picture.time) if self._reframer else frame
+
+    def _describe_video(self, frame: av.VideoFrame, shape: Shape) -> None:
+        encoder = self._video.codec_context
         encoder.width, encoder.height = shape.width, shape.height
         encoder.sample_aspect_ratio = shape.aspect
         encoder.colorspace, encoder.color_range = frame.colorspace, frame.color_range
         encoder.color_primaries, encoder.color_trc = frame.color_primaries, frame.color_trc
-        return frame
 
     def write(
         self, frames: Iterable[tuple[float, av.VideoFrame]], sound: Iterable[np.ndarray]

@@ -1,0 +1,1 @@
+"""Crops clips to another shape, following what a viewer looks at."""
