@@ -8,6 +8,7 @@ import typer
 
 from streamsal.cli.display import clock, progress_bar
 from streamsal.cli.options import (
+    Aspect,
     Assignments,
     Clip,
     Config,
@@ -16,6 +17,7 @@ from streamsal.cli.options import (
     Speed,
     check_clip,
     gather_settings,
+    length_option,
     require_positive,
 )
 from streamsal.files import whole_file
@@ -27,9 +29,8 @@ def command(
     folder: Annotated[Path, typer.Argument(help="A channel's folder under clips.folder.")],
     output: Clip,
     minutes: Annotated[float, typer.Option(metavar="N", help="How far to look back.")] = 10,
-    duration: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Keep only the best this much of it.")
-    ] = None,
+    duration: Annotated[float | None, length_option("Keep only the best this much of it.")] = None,
+    aspect: Aspect = None,
     crf: Crf = None,
     speed: Speed = None,
     force: Force = False,
@@ -39,7 +40,8 @@ def command(
     """Make a skim of a live channel's last minutes, while it runs."""
     require_positive("--minutes", minutes)
     require_positive("--duration", duration)
-    settings = gather_settings(config, assignments, clips={"crf": crf, "speed": speed})
+    clips = {"aspect": aspect, "crf": crf, "speed": speed}
+    settings = gather_settings(config, assignments, clips=clips)
     from streamsal.outputs.video.catchup import catch_up
 
     with whole_file(output) as partial, progress_bar("rendering") as progress:

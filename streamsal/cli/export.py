@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from streamsal.cli.options import Force, refuse_existing
+from streamsal.cli.options import Force, length_option, refuse_existing
 from streamsal.files import whole_file
 
 
@@ -35,9 +35,7 @@ def command(
     run: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Which run; by default the last.")
     ] = None,
-    handles: Annotated[
-        float, typer.Option(metavar="SECONDS", help="Add this much to both ends of each clip.")
-    ] = 0,
+    handles: Annotated[float, length_option("Add this much to both ends of each clip.")] = 0,
     reel: Annotated[str | None, typer.Option(metavar="NAME", help="The clips' reel.")] = None,
     start_timecode: Annotated[
         str | None, typer.Option(metavar="HH:MM:SS:FF", help="In place of the source's own.")

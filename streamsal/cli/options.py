@@ -1,6 +1,7 @@
 """Arguments that several commands share."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -11,6 +12,8 @@ from streamsal.errors import UsageError
 
 if TYPE_CHECKING:
     from streamsal.settings import Settings
+
+_LENGTH = re.compile(r"\d{1,9}(:[0-5]?\d){0,2}(\.\d*)?|\.\d+")
 
 Source = Annotated[
     str, typer.Argument(help="A file, a URL, a capture device, or - for standard input.")
@@ -27,12 +30,17 @@ Ratio = Annotated[float | None, typer.Option(help="The skim's share of the time.
 Force = Annotated[bool, typer.Option("--force", help="Replace what is there.")]
 
 # For the commands that write clips and stills.
+CLIP_ENDINGS = (".mp4", ".m4v", ".m4a")
 Clip = Annotated[Path, typer.Option("--output", "-o", metavar="OUT.mp4", help="The clip to write.")]
 Crf = Annotated[
     float | None, typer.Option(help="x264's quality, 0 to 51; lower is better.  [default: 22]")
 ]
 Speed = Annotated[
     str | None, typer.Option(metavar="PRESET", help="x264's preset.  [default: veryfast]")
+]
+Aspect = Annotated[
+    str | None,
+    typer.Option(metavar="W:H", help="Crop to this shape, such as 9:16, following the subject."),
 ]
 Directory = Annotated[
     Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write in.")
@@ -41,6 +49,21 @@ By = Annotated[Literal["shots", "scenes"], typer.Option(help="What to divide the
 Prefix = Annotated[
     str | None, typer.Option(help="How file names begin; by default as the source's does.")
 ]
+
+
+def parse_length(text: str) -> float:
+    """Seconds, from a length or a time in seconds, M:SS or H:MM:SS.
+
+    >>> parse_length("90"), parse_length("1:30.5"), parse_length("1:00:00")
+    (90.0, 90.5, 3600.0)
+    """
+    if not _LENGTH.fullmatch(text := str(text).strip()):
+        raise typer.BadParameter(f"{text!r} is not seconds, M:SS or H:MM:SS")
+    return sum(float(field) * 60**place for place, field in enumerate(reversed(text.split(":"))))
+
+
+def length_option(help: str) -> Any:
+    return typer.Option(metavar="LENGTH", parser=parse_length, help=help)
 
 
 def refuse_existing(path: Path, force: bool) -> None:
@@ -54,7 +77,7 @@ def require_positive(option: str, value: float | None) -> None:
 
 
 def check_clip(output: Path, force: bool) -> None:
-    if output.suffix.lower() not in (".mp4", ".m4v", ".m4a"):
+    if output.suffix.lower() not in CLIP_ENDINGS:
         raise UsageError(f"the clip is an MP4 file, so its name must end in .mp4: {output}")
     refuse_existing(output, force)
 

@@ -13,7 +13,14 @@ from typer import Option
 
 from streamsal.analyses import NAMES
 from streamsal.cli.display import progress_bar, show
-from streamsal.cli.options import Assignments, Config, Source, Subtitles, gather_settings
+from streamsal.cli.options import (
+    Assignments,
+    Config,
+    Source,
+    Subtitles,
+    gather_settings,
+    length_option,
+)
 from streamsal.errors import StreamsalError
 
 if TYPE_CHECKING:
@@ -43,10 +50,8 @@ def command(
     sensitivity: Annotated[
         float | None, Option(help="From 0 to 1; higher finds more shots. [default: 0.5]")
     ] = None,
-    min_shot: Annotated[float | None, Option(metavar="SECONDS", help="The shortest shot.")] = None,
-    deadline: Annotated[
-        float | None, Option(metavar="SECONDS", help="The delay of scenes. [default: 30]")
-    ] = None,
+    min_shot: Annotated[float | None, length_option("The shortest shot.")] = None,
+    deadline: Annotated[float | None, length_option("The delay of scenes. [default: 30]")] = None,
     fast_breaks: Annotated[bool, Option("--fast-breaks", help="Decide breaks in 2 s.")] = False,
     program: Annotated[int | None, Option(help="The programme of a transport stream.")] = None,
     audio: Annotated[str | None, Option(metavar="TRACK", help="An index or a language.")] = None,

@@ -2,14 +2,18 @@
 
 import logging
 import re
-from typing import Annotated
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from streamsal.cli.display import clock, progress_bar, show
 from streamsal.cli.options import (
+    CLIP_ENDINGS,
+    Aspect,
     Assignments,
-    Clip,
     Config,
     Crf,
     Force,
@@ -17,25 +21,41 @@ from streamsal.cli.options import (
     Source,
     Speed,
     Subtitles,
-    check_clip,
     gather_settings,
     input_files,
+    length_option,
+    parse_length,
+    refuse_existing,
     require_positive,
 )
-from streamsal.errors import UsageError
+from streamsal.errors import StreamsalError, UsageError
+from streamsal.events import AnyEvent, Keywords, Skim
 from streamsal.files import whole_file
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from streamsal.programme import Programme
+    from streamsal.settings import Settings
 
-_TIME = r"\s*((?:\d+:){0,2}(?:\d+\.?\d*|\.\d+))\s*"
+log = logging.getLogger(__name__)
 
 
 def command(
     source: Source,
-    output: Clip,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A clip (.mp4) or an edit list (.edl, .otio, .fcpxml, .csv and the rest of "
+            "export's). Without it, the segments are only printed.",
+        ),
+    ] = None,
     ratio: Ratio = None,
-    duration: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="The skim's length, instead.")
+    duration: Annotated[float | None, length_option("The skim's length, instead.")] = None,
+    shortest: Annotated[float | None, length_option("The shortest segment.")] = None,
+    about: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Favour speech on this topic.")
     ] = None,
     subtitles: Subtitles = None,
     pin: Annotated[
@@ -48,75 +68,154 @@ def command(
         str | None, typer.Option(metavar="NAME", help="How to select: smooth, or paper.")
     ] = None,
     name: Annotated[str | None, typer.Option(help="The source's name in events.")] = None,
+    aspect: Aspect = None,
     crf: Crf = None,
     speed: Speed = None,
     force: Force = False,
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
-    """Cut a programme down to its most salient parts, as one MP4 clip."""
+    """Cut a programme down to its most salient parts, as one MP4 clip or an edit list."""
     if ratio is not None and duration is not None:
         raise UsageError("give --ratio or --duration, not both")
     require_positive("--duration", duration)
+    list_format = _list_format(output) if output else None
+    renders = bool(output and not list_format)
+    if not renders and (aspect or speed or crf is not None):
+        raise UsageError("--aspect, --crf and --speed are for a clip, such as -o skim.mp4")
     settings = gather_settings(
         config,
         assignments,
         ratio=ratio,
         subtitles=subtitles,
         name=name,
-        only="shots,signals,saliency,scenes",
-        skim={"pin": parse_ranges(pin), "exclude": parse_ranges(exclude), "preset": preset},
-        clips={"crf": crf, "speed": speed},
+        only="shots,signals,saliency,scenes,keywords",
+        skim={
+            "pin": parse_ranges(pin),
+            "exclude": parse_ranges(exclude),
+            "preset": preset,
+            "about": about,
+            "shortest": shortest,
+        },
+        clips={"aspect": aspect, "crf": crf, "speed": speed},
     )
-    from streamsal.bus.numbering import Numbering
-    from streamsal.outputs.video.render import render_skim
-    from streamsal.outputs.video.spool import open_footage, spooled
+    from streamsal.outputs.video.spool import spooled
     from streamsal.pipeline.survey import survey
-    from streamsal.skim.whole import select_skim
 
-    inputs = input_files(source, settings.subtitles, config)
-    with whole_file(output, inputs) as partial, spooled(source, settings) as settings:
-        check_clip(output, force)
+    with ExitStack() as stack:
+        if output:
+            inputs = input_files(source, settings.subtitles, config)
+            unfinished = stack.enter_context(whole_file(output, inputs))
+            refuse_existing(output, force)
+        # Only a clip needs the source a second time.
+        settings = stack.enter_context(spooled(source, settings, reread=not renders))
         with progress_bar("analysing") as progress:
             programme = survey(source, settings, progress)
-        segments = select_skim(
-            programme.values,
-            settings.saliency,
-            settings.skim,
-            ratio=settings.ratio,
-            duration=duration,
-        )
-        with (
-            progress_bar("rendering") as progress,
-            open_footage(source, settings, programme) as footage,
-        ):
-            render_skim(
-                footage,
-                partial,
-                [(segment.time, segment.end) for segment in segments],
-                settings.clips,
-                overlap=settings.skim.overlap,
-                cuts=[edge for shot in programme.transitions for edge in (shot.start, shot.end)],
-                walls=[edge for span in settings.skim.exclude for edge in span],
-                captions=programme.values.captions,
-                progress=progress,
-            )
-    # These events hold a skim alone, which waited for the whole programme.
-    programme.started.analyses = ["skim"]
-    programme.started.delays = {"skim": programme.duration}
-    numbering = Numbering()
-    for event in (programme.started, *map(programme.stamp, segments), programme.ended):
-        show(numbering.stamp(event))
+        segments = _select(programme, settings, duration)
+        events = _events(programme, segments)
+        if list_format:
+            unfinished.write_bytes(_edit_list(programme, events, list_format))
+        elif renders:
+            _render(source, settings, programme, segments, unfinished)
+    for event in events:
+        show(event)
     length = sum(segment.end - segment.time for segment in segments)
-    log.info("wrote %s: %s of %s", output, clock(length), clock(programme.duration))
+    done = f"wrote {output}:" if output else "selected"
+    log.info("%s %s of %s", done, clock(length), clock(programme.duration))
 
 
 def parse_ranges(texts: list[str] | None) -> list[list[float]] | None:
     """Seconds from ranges such as 90-105 or 1:30-1:45."""
     ranges = []
     for text in texts or ():
-        if not (match := re.fullmatch(f"{_TIME}[-\N{EN DASH}]{_TIME}", text)):
-            raise UsageError(f"a range is START-END, such as 90-105 or 1:30-1:45, not {text!r}")
-        fields = (reversed(time.split(":")) for time in match.groups())
-        ranges.append([sum(float(n) * 60**i for i, n in enumerate(time)) for time in fields])
+        try:
+            start, end = map(parse_length, re.split("[-\N{EN DASH}]", text))
+        except (ValueError, typer.BadParameter):
+            message = f"a range is START-END, such as 90-105 or 1:30-1:45, not {text!r}"
+            raise UsageError(message) from None
+        ranges.append([start, end])
     return ranges or None
+
+
+def _list_format(output: Path) -> str | None:
+    """The export format that the output's ending stands for, or None for a clip."""
+    if output.suffix.lower() in CLIP_ENDINGS:
+        return None
+    from streamsal.outputs.exports.formats import FORMATS, format_for
+
+    try:
+        return format_for(output)
+    except UsageError:
+        endings = ", ".join(known.endings[0] for known in FORMATS.values())
+        raise UsageError(f"{output} must end in .mp4, or for a list in one of {endings}") from None
+
+
+def _select(programme: "Programme", settings: "Settings", duration: float | None) -> list[Skim]:
+    """The segments in whole frames, so that the clip, a list and the events all agree."""
+    from msgspec.structs import replace
+
+    from streamsal.outputs.video.edit import TOO_SHORT, on_frames, skim_rate
+    from streamsal.skim.whole import select_skim
+
+    segments = select_skim(
+        programme.values,
+        settings.saliency,
+        settings.skim,
+        ratio=settings.ratio,
+        duration=duration,
+    )
+    spans = [(segment.time, segment.end) for segment in segments]
+    spans = on_frames(spans, skim_rate(programme.rate), programme.duration)
+    pairs = zip(segments, spans, strict=True)
+    segments = [replace(old, time=start, end=end) for old, (start, end) in pairs if end > start]
+    if not segments:
+        raise StreamsalError(TOO_SHORT)
+    return segments
+
+
+def _events(programme: "Programme", segments: list[Skim]) -> list[AnyEvent]:
+    from streamsal.bus.numbering import Numbering
+
+    # These events hold a skim alone, which waited for the whole programme.
+    programme.started.analyses = ["skim"]
+    programme.started.delays = {"skim": programme.duration}
+    events: list[AnyEvent] = [programme.started, *map(programme.stamp, segments), programme.ended]
+    return list(map(Numbering().stamp, events))
+
+
+def _edit_list(programme: "Programme", events: list[AnyEvent], to: str) -> bytes:
+    from msgspec.structs import replace
+
+    from streamsal.outputs.exports.cutlist import Choices
+    from streamsal.outputs.exports.formats import export
+
+    keywords = [replace(event, run=events[0].run) for event in programme.values.select(Keywords)]
+    choices = Choices(rate=programme.rate)  # Sound alone has none in its events.
+    return export([*events, *keywords], "skim", to, choices).encode(errors="replace")
+
+
+def _render(
+    source: str, settings: "Settings", programme: "Programme", segments: list[Skim], path: Path
+) -> None:
+    from streamsal.outputs.video.reframing.reframer import hard_cuts, open_reframer
+    from streamsal.outputs.video.render import render_skim
+    from streamsal.outputs.video.spool import open_footage
+
+    reopen = partial(open_footage, source, settings, programme)
+    with (
+        progress_bar("rendering") as progress,
+        reopen() as footage,
+        open_reframer(settings.clips, reopen, hard_cuts(programme.transitions)) as reframer,
+    ):
+        render_skim(
+            footage,
+            path,
+            [(segment.time, segment.end) for segment in segments],
+            settings.clips,
+            overlap=settings.skim.overlap,
+            cuts=[edge for shot in programme.transitions for edge in (shot.start, shot.end)],
+            walls=[edge for span in settings.skim.exclude for edge in span],
+            captions=programme.values.captions,
+            reframer=reframer,
+            progress=progress,
+        )

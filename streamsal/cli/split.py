@@ -1,5 +1,6 @@
 """`streamsal split`."""
 
+import functools
 import logging
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from streamsal.cli.display import progress_bar
 from streamsal.cli.options import (
+    Aspect,
     Assignments,
     By,
     Config,
@@ -19,6 +21,7 @@ from streamsal.cli.options import (
     Subtitles,
     gather_settings,
     input_files,
+    length_option,
     require_positive,
 )
 from streamsal.errors import UsageError
@@ -37,14 +40,11 @@ def command(
     trim: Annotated[
         bool, typer.Option("--trim", help="Leave dissolves, fades and wipes out.")
     ] = False,
-    min_length: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Join shorter clips to a neighbour.")
-    ] = None,
-    max_length: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Divide longer clips evenly.")
-    ] = None,
+    min_length: Annotated[float | None, length_option("Join shorter clips to a neighbour.")] = None,
+    max_length: Annotated[float | None, length_option("Divide longer clips evenly.")] = None,
     subtitles: Subtitles = None,
     name: Prefix = None,
+    aspect: Aspect = None,
     crf: Crf = None,
     speed: Speed = None,
     force: Force = False,
@@ -58,17 +58,23 @@ def command(
         raise UsageError("--max-length must be at least --min-length")
     if copy and (subtitles or speed or crf is not None):
         raise UsageError("--copy takes no --crf, --speed or --subtitles")
-    clips = {"crf": crf, "speed": speed}
+    clips = {"aspect": aspect, "crf": crf, "speed": speed}
+    only = "scenes,keywords" if by == "scenes" else by
     settings = gather_settings(
-        config, assignments, only=by, subtitles=subtitles, name=name, clips=clips
+        config, assignments, only=only, subtitles=subtitles, name=name, clips=clips
     )
+    if copy and settings.clips.aspect:
+        raise UsageError("--copy cannot crop, so it takes no --aspect or clips.aspect")
+    from streamsal.events import Keywords
     from streamsal.ingest.source import default_name
     from streamsal.outputs.video.canvas import Canvas
     from streamsal.outputs.video.copying import check_copy, copy_clip
     from streamsal.outputs.video.parts import Folder, bound, describe, list_parts
+    from streamsal.outputs.video.reframing.reframer import hard_cuts, open_reframer
     from streamsal.outputs.video.split import encode_clip
     from streamsal.outputs.video.spool import open_footage, spooled
     from streamsal.pipeline.survey import survey
+    from streamsal.text.titles import make_titles
 
     if copy:
         check_copy(source, settings)
@@ -78,10 +84,14 @@ def command(
             programme = survey(source, settings, progress)
         parts = list_parts(programme, by, trim=trim)
         parts = bound(parts, programme.rate, min_length or 0, max_length)
+        spans = [(part.start, part.end) for part in parts]
+        titles = make_titles(programme.values.select(Keywords), spans)
         canvas, entries = Canvas(), []
+        reopen = functools.partial(open_footage, source, settings, programme)
         with (
             progress_bar("splitting") as progress,
-            open_footage(source, settings, programme) as footage,
+            reopen() as footage,
+            open_reframer(settings.clips, reopen, hard_cuts(programme.transitions)) as reframer,
         ):
 
             def reached(time: float) -> None:
@@ -95,9 +105,18 @@ def command(
                     else:
                         captions = programme.values.captions
                         encode_clip(
-                            footage, partial, part, settings.clips, canvas, captions, reached
+                            footage,
+                            partial,
+                            part,
+                            settings.clips,
+                            canvas,
+                            captions,
+                            reached,
+                            reframer,
                         )
                 reached(part.end)
                 entries.append({"file": path.name, **describe(part, programme)})
+                if title := titles[number - 1]:
+                    entries[-1]["title"] = title
         folder.write_manifest(programme, entries)
     log.info("wrote %d clip%s in %s", len(parts), "s" * (len(parts) != 1), output)

@@ -1,5 +1,6 @@
 """skim, split, stills and catchup, run as a user would."""
 
+import csv
 import functools
 import http.server
 import json
@@ -10,11 +11,14 @@ import threading
 import av
 import cv2
 import numpy as np
+import opentimelineio as otio
 import pytest
+import typer
 
+from streamsal.cli.options import parse_length
 from streamsal.cli.skim import parse_ranges
 from streamsal.errors import UsageError
-from tests.outputs.video.media import B_FRAMES, make, numbers_of, sound_of
+from tests.outputs.video.media import B_FRAMES, NTSC, make, numbers_of, sound_of
 
 CUTS = [60, 130, 215, 330]
 QUICK = "--crf", 8, "--speed", "ultrafast"
@@ -66,6 +70,10 @@ def test_a_bad_output_is_refused_before_the_source_is_read(cli, tmp_path):
         (("-o", tmp_path / "no" / "out.mp4"), "No such file"),
         (("-o", tmp_path / "out.avi"), "must end in .mp4"),
         (("-o", old, "--force"), "cannot read"),
+        (("-o", tmp_path / "out.edl"), "cannot read"),
+        (("-o", tmp_path / "out.edl", "--aspect", "1:1"), "are for a clip"),
+        (("-o", tmp_path / "out.mp4", "--aspect", "9:0"), "such as 9:16"),
+        (("--duration", "1:75"), "M:SS"),
     ):
         done = cli("skim", junk, *options)
         assert done.returncode and message in done.stderr and done.stderr.count("\n") == 1
@@ -73,6 +81,49 @@ def test_a_bad_output_is_refused_before_the_source_is_read(cli, tmp_path):
         "junk.mp4": "precious",
         "old.mp4": "precious",
     }
+
+
+def test_an_edit_list_names_the_frames_of_the_rendered_skim(cli, tmp_path, program):
+    program("ffmpeg")
+    source = make(tmp_path / "a.mp4", 600, NTSC, CUTS, sound=False)
+    # Each of these would round to other frames by itself than in a running total.
+    pins = [f"--pin={start}-{start + 1.015}" for start in (1.01, 5.02, 9.03, 13.04)]
+    command = "skim", source, "--duration", "0:05.08", *pins, "--pin=19-21", "--set=skim.overlap=0"
+    assert cli(*command, "-o", tmp_path / "skim.mp4", *QUICK).returncode == 0
+    rendered = numbers_of(tmp_path / "skim.mp4")
+    assert len(rendered) > 140
+
+    assert cli(*command, "-o", tmp_path / "skim.edl").returncode == 0
+    timeline = otio.adapters.read_from_file(str(tmp_path / "skim.edl"), rate=float(NTSC))
+    ranges = [clip.source_range for clip in timeline.find_clips()]
+    edges = [(r.start_time.to_frames(), r.end_time_exclusive().to_frames()) for r in ranges]
+    assert [frame for pair in edges for frame in range(*pair)] == rendered
+
+    printed = cli(*command).stdout
+    rows = csv.DictReader(
+        cli("export", "-", "--what=skim", "--to=csv", input=printed).stdout.split("\n")
+    )
+    assert [(int(row["Start Frame"]) - 1, int(row["End Frame"])) for row in rows] == edges
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.mp4", "skim.edl", "skim.mp4"]
+
+
+def test_subtitles_title_chapters_highlights_and_scene_clips(cli, source, tmp_path):
+    subtitles = tmp_path / "a.en.srt"
+    subtitles.write_text("1\n00:00:01,000 --> 00:00:02,000\n[thunder] That is the old harbour.\n")
+    given = source, "--subtitles", subtitles, "--set=text.align=false"
+    events = cli("run", *given, "--only", "scenes,keywords").stdout
+    assert "\nOld harbour\n" in cli("export", "-", "--what=scenes", "--to=vtt", input=events).stdout
+    cli("skim", *given, "--pin=0-3", "-o", tmp_path / "a.edl")
+    assert "Highlight 1: Old harbour\n" in (tmp_path / "a.edl").read_text()
+    cli("split", *given, "--by=scenes", "-o", tmp_path, *QUICK)
+    manifest = json.loads((tmp_path / "a b-scene-clips.json").read_text())
+    assert manifest["clips"][0]["title"] == "Old harbour"
+
+
+@pytest.mark.parametrize("text", ["", "-3", "nan", "1:60", "1:2:3:4", "1.5:00", "90s"])
+def test_what_is_no_length_is_refused(text):
+    with pytest.raises(typer.BadParameter):
+        parse_length(text)
 
 
 def test_ranges_as_people_type_them():
@@ -93,7 +144,7 @@ def test_split_of_a_url(cli, address, tmp_path, options):
 
 
 def test_split_bounds_lengths_and_replaces_nothing_unasked(cli, source, tmp_path):
-    command = "split", source, "-o", tmp_path, "--min-length", 2.5, "--max-length", 6, *QUICK
+    command = "split", source, "-o", tmp_path, "--min-length", 2.5, "--max-length", "0:06", *QUICK
     assert cli(*command).returncode == 0
     lengths = [len(numbers_of(path)) for path in sorted(tmp_path.glob("*.mp4"))]
     assert lengths == [130, 85, 115, 85, 85]
