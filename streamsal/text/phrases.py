@@ -25,7 +25,7 @@ _JAPANESE_NOUN = re.compile("[\u4e00-\u9fff]{2,8}|[\u30a1-\u30fa\u30fc]{3,16}")
 def key_phrases(text: str, language: str | None) -> list[str]:
     """The phrases in the order spoken. Only names, and nouns in German, have a capital.
 
-    >>> key_phrases("Well, Anna sails the red boat to New York.", "en")
+    >>> key_phrases("Well, Anna took the red boat to New York.", "en")
     ['Anna', 'red boat', 'New York']
     >>> key_phrases("Alors, il prend le bateau pour Lisbonne.", "fr")
     ['bateau', 'Lisbonne']
