@@ -7,9 +7,14 @@ import typer
 from msgspec.structs import replace
 
 from streamsal.cli.display import progress_bar, show
-from streamsal.cli.options import Assignments, Config, Source, Subtitles, gather_settings
-from streamsal.cli.skim import parse_ranges
-from streamsal.errors import UsageError
+from streamsal.cli.options import (
+    Assignments,
+    Config,
+    Source,
+    Subtitles,
+    gather_settings,
+    length_option,
+)
 
 if TYPE_CHECKING:
     from streamsal.events import Break
@@ -19,9 +24,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 Count = Annotated[int | None, typer.Option(metavar="N", help="The best so many breaks.")]
-Every = Annotated[
-    str | None, typer.Option(metavar="M:SS", help="One break about this often, such as 8:00.")
-]
+Every = Annotated[float | None, length_option("One break about this often, such as 8:00.")]
 Name = Annotated[str | None, typer.Option(help="The source's name in events.")]
 Program = Annotated[int | None, typer.Option(help="The programme of a transport stream.")]
 
@@ -44,17 +47,9 @@ def command(
         subtitles=subtitles,
         name=name,
         input={"program": program},
-        breaks={"count": count, "every": parse_interval(every)},
+        breaks={"count": count, "every": every},
     )
     show_breaks(*find_breaks(source, settings))
-
-
-def parse_interval(text: str | None) -> float | None:
-    try:
-        ranges = parse_ranges(None if text is None else [f"0-{text}"])
-    except UsageError:
-        raise UsageError(f"--every takes a time, such as 480 or 8:00, not {text!r}") from None
-    return ranges[0][1] if ranges else None
 
 
 def find_breaks(source: str, settings: "Settings") -> tuple["Programme", list["Break"]]:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from streamsal.cli.display import show
-from streamsal.cli.options import Assignments, Config, gather_settings
+from streamsal.cli.options import Assignments, Config, gather_settings, length_option
 
 
 def command(
@@ -20,9 +20,7 @@ def command(
     method: Annotated[
         str | None, typer.Option(metavar="NAME", help="affinity (the default) or stg.")
     ] = None,
-    deadline: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="The longest wait; 30 unless set.")
-    ] = None,
+    deadline: Annotated[float | None, length_option("The longest wait; 30 unless set.")] = None,
     granularity: Annotated[
         float | None, typer.Option(help="Above 1 for finer scenes, below 1 for coarser.")
     ] = None,

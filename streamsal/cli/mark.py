@@ -13,15 +13,7 @@ import typer
 from msgspec.structs import replace
 from typer import Option
 
-from streamsal.cli.breaks import (
-    Count,
-    Every,
-    Name,
-    Program,
-    find_breaks,
-    parse_interval,
-    show_breaks,
-)
+from streamsal.cli.breaks import Count, Every, Name, Program, find_breaks, show_breaks
 from streamsal.cli.display import show
 from streamsal.cli.options import (
     Assignments,
@@ -32,6 +24,7 @@ from streamsal.cli.options import (
     gather_settings,
     input_files,
     input_path,
+    length_option,
     refuse_existing,
 )
 from streamsal.cli.run import on_signal
@@ -60,9 +53,7 @@ def command(
     count: Count = None,
     every: Every = None,
     realtime: Annotated[bool, Option("--realtime", help="Pace a file like a feed.")] = False,
-    deadline: Annotated[
-        float | None, Option(metavar="SECONDS", help="The delay of breaks. [default: 30]")
-    ] = None,
+    deadline: Annotated[float | None, length_option("The delay of breaks. [default: 30]")] = None,
     fast_breaks: Annotated[bool, Option("--fast-breaks", help="Decide breaks in 2 s.")] = False,
     subtitles: Subtitles = None,
     name: Name = None,
@@ -85,7 +76,7 @@ def command(
         name=name,
         scenes={"deadline": deadline},
         input={"program": program},
-        breaks={"count": count, "every": parse_interval(every), "fast": fast_breaks or None},
+        breaks={"count": count, "every": every, "fast": fast_breaks or None},
     )
     settings = replace(settings, name=settings.name or default_name(source))
     destination = Destination(output, input_files(source, settings.subtitles, config))

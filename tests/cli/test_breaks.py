@@ -30,7 +30,8 @@ def test_one_about_every_so_often(cli, demo_video):
         (["run", "--set", "breaks.every=60"], "`streamsal breaks` and `streamsal mark`"),
         (["breaks", "--count", "2", "--every", "1:00"], "not both"),
         (["breaks", "--count", "0"], "breaks.count"),
-        (["breaks", "--every", "often"], "8:00"),
+        (["breaks", "--every", "often"], "M:SS"),
+        (["mark", "-o", "out.ts", "--deadline", "1:75"], "M:SS"),
     ],
 )
 def test_a_wrong_request_gets_one_line(cli, demo_video, arguments, cause):

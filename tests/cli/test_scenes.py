@@ -30,6 +30,10 @@ def test_group_prints_a_whole_numbered_stream(cli, shots, method):
     ]
 
 
+def test_group_takes_its_deadline_in_minutes_and_seconds(cli, shots):
+    assert lines(cli("group", shots, "--deadline", "1:30"))[0]["delays"] == {"scene": 90}
+
+
 @pytest.mark.parametrize("flags", [("--deadline", "1"), ("--features", "x"), ("--fusion", "or")])
 def test_group_refuses_wrong_usage_before_any_event(cli, shots, flags):
     result = cli("group", shots, *flags)
