@@ -165,12 +165,21 @@ def _select(programme: "Programme", settings: "Settings", duration: float | None
         duration=duration,
     )
     spans = [(segment.time, segment.end) for segment in segments]
-    spans = on_frames(spans, skim_rate(programme.rate), programme.duration)
+    edges = [*_cuts(programme), *_walls(settings)]
+    spans = on_frames(spans, skim_rate(programme.rate), edges, programme.duration)
     pairs = zip(segments, spans, strict=True)
     segments = [replace(old, time=start, end=end) for old, (start, end) in pairs if end > start]
     if not segments:
         raise StreamsalError(TOO_SHORT)
     return segments
+
+
+def _cuts(programme: "Programme") -> list[float]:
+    return [edge for shot in programme.transitions for edge in (shot.start, shot.end)]
+
+
+def _walls(settings: "Settings") -> list[float]:
+    return [edge for span in settings.skim.exclude for edge in span]
 
 
 def _events(programme: "Programme", segments: list[Skim]) -> list[AnyEvent]:
@@ -213,8 +222,8 @@ def _render(
             [(segment.time, segment.end) for segment in segments],
             settings.clips,
             overlap=settings.skim.overlap,
-            cuts=[edge for shot in programme.transitions for edge in (shot.start, shot.end)],
-            walls=[edge for span in settings.skim.exclude for edge in span],
+            cuts=_cuts(programme),
+            walls=_walls(settings),
             captions=programme.values.captions,
             reframer=reframer,
             progress=progress,

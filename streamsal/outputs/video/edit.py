@@ -36,14 +36,19 @@ def skim_rate(source_rate: Fraction) -> Fraction:
     return source_rate * math.ceil(_LEAST_RATE / source_rate)
 
 
-def on_frames(spans: Sequence[Span], rate: Fraction, duration: float) -> list[Span]:
+def on_frames(
+    spans: Sequence[Span], rate: Fraction, edges: Sequence[float], duration: float
+) -> list[Span]:
     """Each of `spans`, which are in order, as the whole frames that a skim shows of it.
 
-    A span of no frames becomes empty. A clip and an edit list of the result agree to the frame.
+    Rounding takes none past one of `edges`, where it would flash a frame of another shot. A span
+    of no frames becomes empty. A clip and an edit list of the result agree to the frame.
     """
     last = math.floor((duration + _ROUNDING) * rate)
-    edges = ((min(first, last), min(first + count, last)) for first, count in _frames(spans, rate))
-    return [(float(first / rate), float(stop / rate)) for first, stop in edges]
+    stops = [*sorted(min(round(edge * rate), last) for edge in edges), last]
+    limits = [stops[bisect_left(stops, min(round(end * rate), last))] for _, end in spans]
+    frames = _frames(spans, rate, limits)
+    return [(float(first / rate), float((first + count) / rate)) for first, count in frames]
 
 
 def plan_edit(
@@ -73,14 +78,16 @@ def plan_edit(
     return segments
 
 
-def _frames(spans: Sequence[Span], rate: Fraction) -> Iterator[tuple[int, int]]:
-    """Each span's first frame, and how many it has."""
+def _frames(
+    spans: Sequence[Span], rate: Fraction, limits: Sequence[int] = ()
+) -> Iterator[tuple[int, int]]:
+    """Each span's first frame, and how many it has before its limit."""
     seconds, frames, stop = 0.0, 0, -math.inf
-    for start, end in spans:
+    for index, (start, end) in enumerate(spans):
         # Rounding the running total keeps the errors of many segments from adding up.
         seconds += end - start
-        count = max(round(seconds * rate) - frames, 0)
-        first = round(max(start * rate, stop))
+        first, count = round(max(start * rate, stop)), round(seconds * rate) - frames
+        count = max(min(count, limits[index] - first) if limits else count, 0)
         yield first, count
         if count:
             frames, stop = frames + count, first + count

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamsal.outputs.video.edit import plan_edit
+from streamsal.outputs.video.edit import on_frames, plan_edit
 from streamsal.outputs.video.render import render_skim
 from streamsal.outputs.video.settings import ClipSettings
 from streamsal.stream.block import Caption
@@ -35,6 +35,15 @@ def test_200_segments_at_ntsc_rate_stay_in_step(tmp_path):
         seen = numbers[index] / NTSC
         assert spans[segment][0] < seen < spans[segment][1]
         assert media.heard_at(sound, index / NTSC, whole, seen) == pytest.approx(seen, abs=0.002)
+
+
+def test_whole_frames_never_reach_past_a_cut_and_the_length_is_made_up(tmp_path):
+    source = make(tmp_path / "a.mp4", 100, cuts=[50], sound=False)
+    # By the running total alone, the second span would be frames 41 to 50.
+    spans = [(start / 25, end / 25) for start, end in ((10, 20.3), (40.6, 50), (70, 80))]
+    spans = on_frames(spans, Fraction(25), [2.0], 4.0)
+    shown = numbers_of(render(source, spans, overlap=0, cuts=[2.0]))
+    assert shown == [*range(10, 20), *range(41, 50), *range(70, 81)]
 
 
 def test_a_join_is_a_centred_dissolve_of_picture_and_sound(tmp_path):
