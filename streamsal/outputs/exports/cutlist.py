@@ -114,10 +114,13 @@ class CutList:
 
     def frame(self, point: Point) -> int:
         """The index of the frame at `point`, as a decoder or an encoder counts."""
+        return self._conformed(point) if point.frame is None else point.frame
+
+    def frames(self, span: Span) -> tuple[int, int]:
+        """The index of the span's first frame, and of the one after its last."""
         # A skim is rendered at one rate, and no event gives the index of a segment's end.
-        if point.frame is None or self._is_skim:
-            return self._conformed(point)
-        return point.frame
+        index = self._conformed if self._is_skim else self.frame
+        return index(span.start), index(span.end)
 
     def titles(self, spans: Sequence[Span]) -> list[str]:
         """What each span is about, in its own words; empty where it has none."""

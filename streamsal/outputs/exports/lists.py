@@ -23,8 +23,8 @@ _YOUTUBE_SECONDS, _YOUTUBE_CHAPTERS = 10, 3
 def write_csv(cuts: CutList) -> str:
     """Frames count from 1 and include the last, as in PySceneDetect."""
     rows = [",".join(_COLUMNS)]
-    for number, (_, start, end) in enumerate(cuts.spans, 1):
-        first, stop = cuts.frame(start), cuts.frame(end)
+    for number, span in enumerate(cuts.spans, 1):
+        (_, start, end), (first, stop) = span, cuts.frames(span)
         places = (first + 1, start.time), (stop, end.time), (stop - first, end.time - start.time)
         cells = (f"{frames},{_clock(time)},{_millis(time) / 1000:.3f}" for frames, time in places)
         rows.append(f"{number},{','.join(cells)}")

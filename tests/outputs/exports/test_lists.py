@@ -82,10 +82,11 @@ def test_youtube_chapters_keep_its_rules(make_events, caplog):
     assert "needs three chapters" in caplog.text
 
 
-def test_a_skim_of_uneven_frames_is_counted_at_one_rate(make_events):
+def test_a_skim_of_uneven_frames_is_counted_at_one_rate_except_for_an_encoder(make_events):
     events = make_events()
     events[2].frame = 2
     assert export(events, "skim", "csv") == export(make_events(), "skim", "csv")
+    assert export(events, "skim", "qp").startswith("2 I")
 
 
 def test_a_skim_lists_only_its_segments(make_events):
