@@ -199,8 +199,9 @@ def _edit_list(programme: "Programme", events: list[AnyEvent], to: str) -> bytes
     from streamsal.outputs.exports.formats import export
 
     keywords = [replace(event, run=events[0].run) for event in programme.values.select(Keywords)]
+    started = replace(programme.started, run=events[0].run, analyses=["skim", "keywords"])
     choices = Choices(rate=programme.rate)  # Sound alone has none in its events.
-    return export([*events, *keywords], "skim", to, choices).encode(errors="replace")
+    return export([started, *events[1:], *keywords], "skim", to, choices).encode(errors="replace")
 
 
 def _render(

@@ -69,7 +69,7 @@ class CutList:
         self.has_sound = any(track.get("kind") == "audio" for track in started.tracks or ())
         self.reel = choices.reel
         self._started, self._choices, self._keywords = started, choices, run.keywords
-        self._is_skim = what == "skim"
+        self._what = what
         self._rate = choices.rate or started.frame_rate or _rate_of(run.last_cut)
 
     @property
@@ -119,7 +119,7 @@ class CutList:
     def frames(self, span: Span) -> tuple[int, int]:
         """The index of the span's first frame, and of the one after its last."""
         # A skim is rendered at one rate, and no event gives the index of a segment's end.
-        index = self._conformed if self._is_skim else self.frame
+        index = self._conformed if self._what == "skim" else self.frame
         return index(span.start), index(span.end)
 
     def titles(self, spans: Sequence[Span]) -> list[str]:
@@ -128,6 +128,8 @@ class CutList:
 
     def chapters(self, spans: Sequence[Span]) -> list[Span]:
         """The spans, each named by its title if it has one."""
+        if not self._keywords:
+            self._explain_missing_titles()
         pairs = zip(spans, self.titles(spans), strict=True)
         return [span._replace(name=title or span.name) for span, title in pairs]
 
@@ -144,6 +146,19 @@ class CutList:
                 )
                 position += end - start
         return clips
+
+    def _explain_missing_titles(self) -> None:
+        started = self._started
+        has_subtitles = any(track.get("kind") == "subtitles" for track in started.tracks or ())
+        if "keywords" in (started.analyses or ()):
+            if has_subtitles:
+                log.warning("the chapters have no titles: the events hold no keywords to use")
+        elif has_subtitles or started.program is not None:  # A broadcast's captions are no track.
+            log.warning(
+                "the chapters have no titles: those come from subtitles or captions,"
+                " by `run --only %s,keywords`",
+                self._what,
+            )
 
     def _conformed(self, point: Point) -> int:
         """Editors play a source at one rate, so where frames came unevenly, time decides."""

@@ -48,6 +48,22 @@ def test_youtube_chapters_of_a_late_skim_begin_at_zero(make_events):
     assert export(events, "skim", "youtube") == "00:00 Start\n00:30 Highlight 1\n"
 
 
+@pytest.mark.parametrize(
+    ("started", "reason"),
+    [
+        ({"tracks": [{"kind": "subtitles"}], "analyses": ["scenes"]}, "--only scenes,keywords"),
+        ({"program": 1, "analyses": ["scenes"]}, "--only scenes,keywords"),
+        ({"tracks": [{"kind": "subtitles"}], "analyses": ["scenes", "keywords"]}, "no keywords"),
+        ({"analyses": ["scenes"]}, None),
+    ],
+)
+def test_chapters_say_why_a_source_with_text_has_no_titles(make_events, caplog, started, reason):
+    export([*make_events(**started), said(2, "harbour")], "scenes", "vtt")
+    assert not caplog.text
+    export(make_events(**started), "scenes", "vtt")
+    assert reason in caplog.text if reason else not caplog.text
+
+
 @pytest.fixture
 def hostile(make_events):
     return lambda to, what="scenes": export([*make_events(), said(2, HOSTILE)], what, to)
