@@ -99,12 +99,14 @@ def command(
         },
         clips={"aspect": aspect, "crf": crf, "speed": speed},
     )
+    from streamsal.ingest.captions.sidecar import find_sidecar
     from streamsal.outputs.video.spool import spooled
     from streamsal.pipeline.survey import survey
 
     with ExitStack() as stack:
         if output:
-            inputs = input_files(source, settings.subtitles, config)
+            beside = find_sidecar(source, settings.text.language)  # A list may end in .vtt too.
+            inputs = input_files(source, settings.subtitles, beside, config)
             unfinished = stack.enter_context(whole_file(output, inputs))
             refuse_existing(output, force)
         # Only a clip needs the source a second time.

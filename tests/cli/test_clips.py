@@ -83,6 +83,13 @@ def test_a_bad_output_is_refused_before_the_source_is_read(cli, tmp_path):
     }
 
 
+def test_a_list_never_replaces_the_subtitles_beside_the_source(cli, tmp_path):
+    (tmp_path / "a.mp4").touch()
+    (tmp_path / "a.vtt").write_text("WEBVTT\n")
+    done = cli("skim", tmp_path / "a.mp4", "-o", tmp_path / "a.vtt", "--force")
+    assert done.returncode == 2 and "is an input" in done.stderr
+
+
 def test_an_edit_list_names_the_frames_of_the_rendered_skim(cli, tmp_path, program):
     program("ffmpeg")
     source = make(tmp_path / "a.mp4", 600, NTSC, CUTS, sound=False)
