@@ -89,7 +89,7 @@ def command(
         ratio=ratio,
         subtitles=subtitles,
         name=name,
-        only="shots,signals,saliency,scenes,keywords",
+        only="shots,signals,saliency,scenes" + (",keywords" if list_format else ""),
         skim={
             "pin": parse_ranges(pin),
             "exclude": parse_ranges(exclude),
