@@ -12,6 +12,7 @@ import pytest
 
 from streamsal.outputs.video.canvas import Canvas
 from streamsal.outputs.video.parts import Part
+from streamsal.outputs.video.reframing.attention import attention_maps
 from streamsal.outputs.video.reframing.bars import Bars, find_bars
 from streamsal.outputs.video.reframing.reframer import open_reframer
 from streamsal.outputs.video.render import render_skim
@@ -96,6 +97,15 @@ def test_it_follows_a_walk_smoothly_and_rests_with_it(tmp_path, colour):
     steps = np.diff(lefts(crops))
     assert not steps[:20].any() and not steps[-20:].any()
     assert steps.min() >= 0 and abs(np.diff(steps)).max() <= 2
+
+
+def test_noise_in_a_flat_area_is_not_taken_for_motion():
+    pictures = np.full((4, 90, 160, 3), 200, np.uint8)
+    pictures[:, :, :80] = backdrop(0)[:90, :80]
+    pictures += np.random.default_rng(0).integers(0, 2, (4, 90, 160, 1), np.uint8)
+    moving = np.array([*attention_maps(pictures)])
+    still = np.array([next(attention_maps([picture])) for picture in pictures])
+    assert abs(moving - still).sum() < 0.5 * still.sum()
 
 
 def test_a_long_shot_is_planned_in_stretches_that_join(tmp_path):

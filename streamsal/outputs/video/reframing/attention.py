@@ -67,12 +67,10 @@ def _own_motion(flow: cv2.DISOpticalFlow, grey: np.ndarray, other: np.ndarray) -
     camera, _ = cv2.estimateAffinePartial2D(points, reached, method=cv2.LMEDS)
     if camera is None:
         return np.zeros(grey.shape, np.float32)
-    expected = cv2.transform(places, camera)
-    own = cv2.magnitude(*cv2.split(places + moves - expected))
+    own = cv2.magnitude(*cv2.split(places + moves - cv2.transform(places, camera)))
     # Flow is a guess in flat areas, so it counts only where the picture really changes.
-    steadied = cv2.remap(
-        other, expected, np.empty(0), cv2.INTER_LINEAR, grey.copy(), cv2.BORDER_TRANSPARENT
-    )
+    flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, grey.shape[::-1]
+    steadied = cv2.warpAffine(other, camera, size, grey.copy(), flags, cv2.BORDER_TRANSPARENT)
     change = _blurred(cv2.absdiff(grey, steadied).astype(np.float32))
     return np.sqrt(_relative(own, _FAINT_MOTION) * _relative(change, _FAINT_CHANGE))
 
