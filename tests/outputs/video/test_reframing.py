@@ -105,7 +105,14 @@ def test_noise_in_a_flat_area_is_not_taken_for_motion():
     pictures += np.random.default_rng(0).integers(0, 2, (4, 90, 160, 1), np.uint8)
     moving = np.array([*attention_maps(pictures)])
     still = np.array([next(attention_maps([picture])) for picture in pictures])
-    assert abs(moving - still).sum() < 0.5 * still.sum()
+    assert abs(moving - still).sum() < 0.2 * still.sum()
+
+
+def test_the_straight_edges_of_a_wooden_door_do_not_outweigh_a_face(tmp_path):
+    frames = shot([110] * 25)
+    frames[:, :, 220:280] = SKIN
+    frames[:, :, np.r_[226:232, 246:252, 266:272]] = 50, 40, 40
+    assert_whole_face(reframed(save(tmp_path / "a.mp4", frames), [(0, 1)]))
 
 
 def test_a_long_shot_is_planned_in_stretches_that_join(tmp_path):

@@ -9,10 +9,10 @@ from streamsal.saliency.visual import saliency_map
 from streamsal.stream.block import PICTURE_HEIGHT, PICTURE_WIDTH
 
 # The cues' weights and the levels below were set by eye, on contact sheets of films and clips.
-_SKIN, _MOTION, _SALIENCY, _DETAIL = 2.5, 1.0, 0.6, 0.5
-_CENTRE_SPREAD = 0.45  # Of the picture's side. Camera operators keep their subject near the middle.
+_SKIN, _MOTION, _SALIENCY, _DETAIL = 2.5, 0.4, 0.6, 0.5
+_CENTRE_SPREAD = 0.45  # Camera operators keep their subject near the middle.
 _BLUR = 0.025  # Of the longer side: joins the parts of one thing.
-_FAINT_DETAIL = 4.0  # Grey levels.
+_FAINT_DETAIL, _FAINT_CORNERS = 4.0, 2.0  # Grey levels.
 _FAINT_CHANGE = 6.0
 _FAINT_MOTION = 0.5  # Pixels between two samples.
 # Skin of any tone has nearly one hue: the angle in degrees from Cr towards -Cb, and its spread.
@@ -30,17 +30,23 @@ def attention_maps(pictures: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
     greys = [cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) for picture in pictures]
     height, width = greys[0].shape
     # Heads are a third of the way down, and hands and clothes below.
-    down, across = np.linspace(-0.45, 0.85, height)[:, None], np.linspace(-0.5, 0.5, width)
+    down, across = np.linspace(-0.45, 0.85, height)[:, None], np.linspace(-0.9, 0.9, width)
     centre = np.exp(-(down**2 + across**2) / (2 * _CENTRE_SPREAD**2)).astype(np.float32)
     for index, (picture, grey) in enumerate(zip(pictures, greys, strict=True)):
         colours = cv2.cvtColor(picture, cv2.COLOR_BGR2YCrCb)
         detail = _relative(_blurred(abs(cv2.Laplacian(grey, cv2.CV_32F))), _FAINT_DETAIL)
         cues = _DETAIL * detail + _SALIENCY * _saliency(colours)
-        cues += _SKIN * _skin(colours) * np.sqrt(detail)  # A face has features; a door has none.
+        cues += _SKIN * _skin(colours) * np.sqrt(_corners(grey))
         if len(greys) > 1 and min(height, width) >= _FLOW_SIDE:
             cues += _MOTION * _own_motion(flow, grey, greys[index - 1 if index else 1])
         # Only what rises above the rest counts, so that one subject outweighs a busy background.
         yield centre * (cues - cues.mean()).clip(0) ** 2
+
+
+def _corners(grey: np.ndarray) -> np.ndarray:
+    """A face has them. A wooden door has its colour, but only straight edges."""
+    strength = cv2.cornerMinEigenVal(grey.astype(np.float32), 3).clip(0)
+    return _relative(_blurred(np.sqrt(strength)), _FAINT_CORNERS)
 
 
 def _saliency(colours: np.ndarray) -> np.ndarray:
