@@ -24,6 +24,9 @@ from benchmarks.chaos.senders import Origin, schedule, send_datagrams
 
 LEAD = 6  # Seconds for `serve` to start its workers.
 DRIFT = 0.01  # 200 times the usual, to pass 10 s within the run.
+# A signal is false where the clean file does not even come near one: a few samples more or less
+# before the first decide whether a borderline silence counts.
+_LENIENT = {"silence_level": -57, "silence": 0.3, "freeze": 1.5}
 _DATAGRAMS = ["short outage", "outage", "null packets", "failover"]
 _PLAYLISTS = [
     "flaky segment",
@@ -119,7 +122,10 @@ def main() -> None:
     arguments = parser.parse_args()
     seconds = 60 * max(arguments.minutes, 3)
     folder = material.build(seconds)
-    clean = [list(streamsal.analyze(folder / f"{name}.mp4")) for name in ("programme", "advert")]
+    clean = [
+        list(streamsal.analyze(folder / f"{name}.mp4", only="shots,signals", signals=_LENIENT))
+        for name in ("programme", "advert")
+    ]
     with ExitStack() as stack:
         channels, epoch = start_senders(stack, folder, seconds, arguments.seed)
         watch(stack, channels, epoch, seconds, folder / "serve.log")

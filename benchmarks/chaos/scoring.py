@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from benchmarks.chaos.material import DEAD_AIR, RESTART_OFFSET, SEGMENT
 from benchmarks.chaos.senders import HARMLESS, Fault
-from streamsal.events import AnyEvent, Saliency, Shot, Signal, Stream
+from streamsal.events import AnyEvent, Saliency, Shot, Signal, Stream, is_state
 
 _RECOVERY = 2 * SEGMENT  # After a fault: finding the service again, and then a key frame.
 _ALARM = 10.0
@@ -36,12 +36,14 @@ class Score:
 
 def score(channel: Channel, clean: list[list[AnyEvent]]) -> Score:
     """`clean` holds the events of each encoding that the channel may carry."""
-    started = next(event for _, event in channel.events if getattr(event, "state", "") == "started")
+    started, *again = (event for _, event in channel.events if is_state(event, "started"))
+    if again:
+        return Score(false=["it failed and was started again"], lateness=[(math.inf, "all")])
     assert isinstance(started, Stream) and started.delays and started.time_base
     base, result = Fraction(started.time_base), Score()
 
     def aired(event: AnyEvent) -> float:
-        return float((event.pts or 0) * base - channel.first_pts) % RESTART_OFFSET
+        return float((event.pts or 0) * base - channel.first_pts + 1) % RESTART_OFFSET - 1
 
     joined, error, found = aired(started), 0.0, []
     for arrived, event in channel.events:
@@ -90,10 +92,5 @@ def _is_true(event: AnyEvent, time: float, clean: list[AnyEvent], channel: Chann
     assert isinstance(event, Signal)
     slack = 0.2 + (channel.sound_slack if event.kind == "silence" else 0)
     edges = [true.time for true in clean if isinstance(true, Signal) and true.kind == event.kind]
-    # A fault ends a signal that is on, and it may start again afterwards.
-    cut_short = any(f.start - 1 < time < f.end + _RECOVERY for f in channel.faults)
-    return any(
-        abs(time - (start if event.state == "start" else end)) < slack
-        or (cut_short and start - slack < time < end + slack)
-        for start, end in zip(edges[::2], edges[1::2], strict=True)
-    )
+    spans = zip(edges[::2], edges[1::2], strict=True)
+    return any(start - slack < time < end + slack for start, end in spans)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -52,7 +53,7 @@ class Opener:
     def part(self, container: InputContainer) -> Part:
         tracks = Tracks(container, self.settings)
         may_jump = self.may_jump or bool(container.format.flags & _DISCONTINUOUS)
-        packets: Iterator[Any] = (packet for packet in container.demux() if packet.size)
+        packets = _packets(container)
         if may_jump:
             chosen = {stream.index for stream in (tracks.video, tracks.audio) if stream}
             packets = repair_timestamp_outliers(packets, chosen)
@@ -119,6 +120,12 @@ def _until_media(part: Part) -> list[Any]:
         if packet.stream.type not in ("video", "audio"):
             before.append(packet)
     return []
+
+
+def _packets(container: InputContainer) -> Iterator[Any]:
+    # At the end PyAV flushes every stream, and may trip over one that appeared after the opening.
+    with suppress(IndexError):
+        yield from (packet for packet in container.demux() if packet.size)
 
 
 def _hardware(kind: str | None) -> HWAccel | None:

@@ -7,7 +7,7 @@ from typing import Any
 from streamsal.events import Stream
 from streamsal.ingest.packets import Missed
 from streamsal.ingest.ticks import TickCutter
-from streamsal.ingest.watchdog import Watchdog
+from streamsal.ingest.watchdog import HELD_BACK, Watchdog
 from streamsal.status import Status
 from streamsal.stream.block import TICK
 
@@ -39,9 +39,12 @@ class Continuity:
     def note_alive(self, time: float, *, fresh: bool) -> None:
         """Something has decoded. A `fresh` container has held nothing back."""
         due = self._cutter.closed if self._outage is None else math.inf
+        away = self.watchdog.away
         if not self.watchdog.note(time, -math.inf if fresh else due) or self._outage is None:
             return
-        length, self._outage = round(max(time - self._outage, 0), 3), None
+        # Media that goes on where it stopped was only late; the wall clock tells by how much.
+        lost, self._outage = max(time - self._outage, 0), None
+        length = round(lost if lost > 2 * HELD_BACK else max(lost, away), 3)
         self._status.connected = True
         self._status.reconnections += 1
         self._accounted = max(time, self._cutter.closed)

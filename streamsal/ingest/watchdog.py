@@ -5,7 +5,7 @@ import time
 GRACE = 0.6  # Seconds past a feed's usual pauses, so that deadlines slip by less than one.
 
 _REMEMBERED = 20.0  # For how long a pause counts as usual.
-_HELD_BACK = 1.0  # Up to this much media comes out of demuxer and decoder after a feed has gone.
+HELD_BACK = 1.0  # Up to this much media comes out of demuxer and decoder after a feed has gone.
 _OWN_PAUSE = 0.4  # A longer time between two looks means that this process was held up.
 
 
@@ -26,15 +26,20 @@ class Watchdog:
         return GRACE + max(pause, 1.5 * self.cadence)
 
     @property
+    def away(self) -> float:
+        """For how many seconds media has been overdue."""
+        return time.monotonic() - self._alive - self.cadence
+
+    @property
     def timed_out(self) -> bool:
-        return time.monotonic() - self._alive > self._timeout + self.cadence
+        return self.away > self._timeout
 
     def note(self, media: float, due: float) -> bool:
         """Take the time of something that decoded, and return whether the feed is there.
 
         After a stall it is there once its media has reached `due`, or has really begun to flow.
         """
-        if self.stalled_at is not None and media < min(due, self.stalled_at + _HELD_BACK):
+        if self.stalled_at is not None and media < min(due, self.stalled_at + HELD_BACK):
             return False
         now = time.monotonic()
         pause = now - self._alive

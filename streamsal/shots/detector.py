@@ -6,16 +6,18 @@ from collections.abc import Callable
 from copy import deepcopy
 
 import numpy as np
-from msgspec.structs import replace
 
 from streamsal.events import Shot
 from streamsal.shots.network import Network
 from streamsal.shots.observer import Observation, Observer
 from streamsal.shots.settings import ShotSettings
 from streamsal.shots.transitions import PAST, TransitionDecider
-from streamsal.stream.block import Block
+from streamsal.stream.block import Block, Pictures
 
 _HELD_BACK = 0.5  # Seconds of pictures that a demuxer and a decoder may hold.
+
+# After a loss the networks lack the motion before, so for a second only a sure verdict counts.
+_WARM_UP, _SURE = 1.0, 0.95
 
 # Shown each observation, with the probabilities of its candidates and the beliefs of its steps.
 ScoreCallback = Callable[[Observation, list[float], np.ndarray], None]
@@ -40,6 +42,8 @@ class ShotDetector:
         self._settings, self._callback = settings, callback
         self._now, self._reported = 0.0, -math.inf
         self._found: list[Shot] = []
+        self._after_loss = False
+        self._held_back: list[Pictures] | None = None  # In a stall, until pictures flow again.
         self._restart()
 
     def push(self, block: Block) -> Block:
@@ -49,13 +53,17 @@ class ShotDetector:
             if not missing.stalled and self._since <= missing.known:
                 # No transition spans missing input, so what follows is a new stream. After a stall,
                 # it is too late to decide on the few pictures that the decoder had held back.
-                if self._now > self._stalled_at + _HELD_BACK:
+                if self._held_back is None:
                     self._finish()
                 self._restart()
+                self._after_loss = True
         self._advance(block)
         return self._events()
 
     def flush(self) -> Block:
+        if self._held_back:
+            pictures, self._held_back = Pictures.join(self._held_back), None
+            self._advance(Block(now=float(pictures.times[-1]), pictures=pictures))
         self._finish()
         return self._events()
 
@@ -63,21 +71,25 @@ class ShotDetector:
         self._observer, self._decider = Observer(), TransitionDecider(self._settings)
         self._cuts, self._steps = Network("cuts"), Network("steps")
         self._since = math.inf  # The time of the first picture since then.
-        self._stalled_at = -math.inf
+        self._held_back = None
 
     def _advance(self, block: Block, *, stalled: bool = False) -> None:
         """In a stall, time stands at the last picture, and what is pending is decided on a copy."""
-        if block.pictures:
-            self._since = min(self._since, block.pictures.times[0])
-            self._now = float(block.pictures.times[-1]) if stalled else block.now
-        elif not stalled and self._now > self._stalled_at:
-            self._now = block.now
-        if self._now > self._stalled_at:
-            self._weigh(self._observer.push(replace(block, now=self._now)))
-            self._take(self._decider.events)
-            if stalled:
-                self._stalled_at = self._now
-                self._take(deepcopy(self, {id(self._found): []}).flush().select(Shot))
+        pictures = block.pictures
+        if self._held_back is not None:
+            self._held_back += [pictures] if pictures else []
+            if not pictures or pictures.times[-1] < self._now + _HELD_BACK:
+                return
+            pictures, self._held_back = Pictures.join(self._held_back), None
+        if pictures:
+            self._since = min(self._since, pictures.times[0])
+        if pictures or not stalled:
+            self._now = float(pictures.times[-1]) if pictures and stalled else block.now
+        self._weigh(self._observer.push(Block(now=self._now, pictures=pictures)))
+        self._take(self._decider.events)
+        if stalled:
+            self._held_back = []
+            self._take(deepcopy(self, {id(self._found): []}).flush().select(Shot))
 
     def _finish(self) -> None:
         self._weigh(self._observer.flush(self._now))
@@ -87,9 +99,10 @@ class ShotDetector:
     def _take(self, shots: list[Shot]) -> None:
         """Each transition once, though one may be decided in a stall and again after it."""
         for shot in shots:
-            if shot.time > self._reported:
+            unsure = self._after_loss and shot.time < self._since + _WARM_UP
+            if shot.time > self._reported and not (unsure and shot.confidence < _SURE):
                 self._found.append(shot)
-                self._reported = shot.end if self._stalled_at == self._now else shot.time
+                self._reported = shot.time if self._held_back is None else shot.end
         shots.clear()
 
     def _weigh(self, seen: Observation) -> None:

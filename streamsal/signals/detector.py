@@ -82,7 +82,9 @@ class SignalDetector(Ticked):
             self._watch(before)
             if not missing.stalled or block.now - self._seen > _LONGEST_STALL:
                 self._black.update(self._seen, False)
-                self._freeze.update(max(self._seen, missing.known - _LONGEST_STALL), False)
+                # A picture that had stopped was frozen until about now.
+                frozen_until = missing.known - _LONGEST_STALL if self._freeze.reported else 0
+                self._freeze.update(max(self._seen, frozen_until), False)
                 self._held, self._held_since = None, block.now
         self._watch(pictures)
         stopped = not (block.pictures or block.missing or self._held_since is None)

@@ -7,7 +7,7 @@ from streamsal.pipeline.ingest import read_blocks
 from streamsal.settings import load_settings
 from streamsal.shots.detector import ShotDetector
 from streamsal.shots.settings import ShotSettings
-from streamsal.stream.block import Block, Pictures
+from streamsal.stream.block import Block, Missing, Pictures
 from streamsal.stream.conformance import check_operator, cut, sample_stream
 from streamsal.stream.operator import run
 
@@ -279,3 +279,15 @@ def test_formats(data, ffmpeg, tmp_path, filters, codec):
     blocks = read_blocks(str(video), load_settings(only="shots"))
     (shot,) = run(ShotDetector(), blocks).events
     assert (shot.transition, shot.time) == ("cut", pytest.approx(1.25, abs=0.04))
+
+
+@pytest.mark.parametrize(("lost", "times"), [(False, [3]), (True, [])])
+def test_a_cut_that_the_decoder_held_back_counts_unless_the_feed_was_lost(lost, times):
+    before, rest = sample_stream(5).pictures.split(2.9)
+    held_back, after = rest.split(3.15)
+    blocks = [
+        Block(now=3.5, pictures=before, missing=[Missing(3.5, stalled=True)]),
+        Block(now=4, pictures=held_back, missing=[Missing(4, stalled=True)]),
+        Block(now=9, missing=[Missing(9, stalled=False)]) if lost else Block(now=5, pictures=after),
+    ]
+    assert [shot.time for shot in run(ShotDetector(), blocks).select(Shot)] == times

@@ -65,3 +65,13 @@ def test_a_signal_lasts_through_a_short_stall(stall, edges):
     away = [Block(now=now, missing=[Missing(now, stalled=True)]) for now in ticks]
     blocks = [Block(now=3, pictures=before), *away, Block(now=10, pictures=after)]
     assert [signal.time for signal in run(SignalDetector(), blocks).events] == edges
+
+
+@pytest.mark.parametrize("stalled", [False, True])
+def test_two_like_pictures_that_the_decoder_held_back_are_no_freeze(stalled):
+    pictures = sample_stream(2).pictures
+    pictures.pixels[-1] = pictures.pixels[-2]
+    before, held_back = pictures.split(1.9)
+    away = [Block(now=at / 2, missing=[Missing(at / 2, stalled=True)]) for at in range(5, 19)]
+    back = Block(now=9.5, pictures=held_back, missing=[Missing(9.5, stalled=stalled)])
+    assert run(SignalDetector(), [Block(now=2, pictures=before), *away, back]).events == []

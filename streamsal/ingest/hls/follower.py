@@ -258,7 +258,9 @@ class Follower:
         return init, data
 
     def _again(self, fetch: Callable[..., T], wanted: str | Segment) -> T:
-        for pause in _PAUSES:
+        # Each wait of a feed that is already failing would leave it further behind.
+        hurried = self.failure and self._begun and not self.finished
+        for pause in _PAUSES[:1] if hurried else _PAUSES:
             try:
                 return fetch(wanted)
             except FAILURES as error:
