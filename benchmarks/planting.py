@@ -34,9 +34,9 @@ def plant(
         start = round(index * PERIOD + random.uniform(1, PERIOD - 3), 2)
         events.append(Planted(kinds[index % len(kinds)], start, start + random.uniform(1, 2)))
 
-    sound = np.resize(_samples(DATA / "clips" / "flickr_stevens.mp4"), seconds * RATE)
+    sound = np.resize(samples(DATA / "clips" / "flickr_stevens.mp4"), seconds * RATE)
     sound *= 0.01 / sound.std()
-    speech, cues = _samples(DATA / "speech" / "acoustic_corpus.wav"), []
+    speech, cues = samples(DATA / "speech" / "acoustic_corpus.wav"), []
     for kind, start, end in events:
         during = sound[round(start * RATE) : round(end * RATE)]
         if kind == "loud":
@@ -61,7 +61,25 @@ def plant(
         x = "+".join(f"between(t,{a},{b})*(80+220*(t-{a})/{b - a})" for _, a, b in moves)
         graph = f"smptebars=s=54x54:r=25[patch];[1:v][patch]overlay=x='-60+{x}':y=60[v]"
         outputs += ["-filter_complex", graph, "-map", "[v]", "-preset", "ultrafast"]
-    _ffmpeg(*inputs, *outputs, path, feed=sound.tobytes())
+    ffmpeg(*inputs, *outputs, path, feed=sound.tobytes())
+    return events
+
+
+def plant_bursts(path: Path, seed: int) -> list[Planted]:
+    """Write four minutes of one quiet still, with five loud and fast bursts of 4 s; return them."""
+    random = np.random.default_rng(seed)
+    # They come at random, so two may be close, or the first before any budget is earned.
+    starts = np.sort(random.uniform(3, 185, 5)) + 12 * np.arange(5)
+    events = [Planted("burst", start, start + 4) for start in starts.round(1).tolist()]
+    sound = random.normal(0, 0.003, 240 * RATE).astype(np.float32)
+    for _, start, end in events:
+        sound[round(start * RATE) : round(end * RATE)] *= 80
+    during = "+".join(f"between(t,{start},{end})" for _, start, end in events)
+    graph = "testsrc2=s=160x90:r=25,trim=end_frame=1,loop=-1:1[still];"
+    graph += "testsrc2=s=160x90:r=25,scroll=h=0.03[fast];"
+    graph += f"[still]hflip[calm];[calm][fast]overlay=enable='{during}'"
+    inputs = ["-f", "f32le", "-ar", RATE, "-i", "-", "-filter_complex", graph]
+    ffmpeg(*inputs, "-t", 240, "-preset", "ultrafast", "-c:a", "flac", path, feed=sound.tobytes())
     return events
 
 
@@ -69,7 +87,7 @@ def _reel(clips: list[str], path: Path) -> Path:
     inputs = [part for clip in clips for part in ("-i", DATA / "clips" / clip)]
     graph = "".join(f"[{i}:v]fps=25,scale=320:180,setsar=1[v{i}];" for i in range(len(clips)))
     graph += "".join(f"[v{i}]" for i in range(len(clips))) + f"concat=n={len(clips)}"
-    _ffmpeg(*inputs, "-filter_complex", graph, "-an", "-preset", "ultrafast", path)
+    ffmpeg(*inputs, "-filter_complex", graph, "-an", "-preset", "ultrafast", path)
     return path
 
 
@@ -89,10 +107,10 @@ def _stamp(time: float) -> str:
     return f"00:{int(time // 60):02}:{time % 60:06.3f}".replace(".", ",")
 
 
-def _samples(path: Path) -> np.ndarray:
-    return np.frombuffer(_ffmpeg("-i", path, "-ac", 1, "-ar", RATE, "-f", "f32le", "-"), np.float32)
+def samples(path: Path) -> np.ndarray:
+    return np.frombuffer(ffmpeg("-i", path, "-ac", 1, "-ar", RATE, "-f", "f32le", "-"), np.float32)
 
 
-def _ffmpeg(*arguments: object, feed: bytes = b"") -> bytes:
+def ffmpeg(*arguments: object, feed: bytes = b"") -> bytes:
     command = ["ffmpeg", "-v", "error", "-y", *map(str, arguments)]
     return subprocess.run(command, input=feed, stdout=subprocess.PIPE, check=True).stdout

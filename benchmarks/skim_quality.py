@@ -1,8 +1,9 @@
 """What a 20% skim holds, live and from a file, beside random and evenly spaced selection.
 
-    python -m benchmarks.skim_quality [planted] [scenes] [budget]
+    python -m benchmarks.skim_quality [planted] [scenes] [budget] [bursts] [edges]
 
-Everything runs through the whole engine with default settings. Planting needs ffmpeg.
+Everything runs through the whole engine with default settings. Planting needs ffmpeg, and
+`edges` the `training` extra.
 """
 
 import json
@@ -15,12 +16,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.inputs import DATA
-from benchmarks.planting import plant
+from benchmarks.planting import plant, plant_bursts
 from streamsal.evaluation.saliency import DRAWS, even_spans, random_spans
 from streamsal.events import Skim
 from streamsal.pipeline.survey import survey
 from streamsal.settings import load_settings
 from streamsal.skim.whole import select_skim
+from streamsal.stream.block import STEP_RATE
 from streamsal.stream.spans import Span, Spans
 
 RATIO = 0.2
@@ -91,6 +93,36 @@ def planted() -> Iterator[str]:
     yield _row("calm, all", *calm.mean(axis=(0, 1)))
 
 
+def bursts() -> Iterator[str]:
+    yield "Of five bursts of 4 s in four still minutes, those of which 90% is held"
+    yield _row("", "live", "file")
+    for seed in range(4):
+        with tempfile.TemporaryDirectory() as folder:
+            events = plant_bursts(path := Path(folder) / "bursts.mkv", seed)
+            both = map(spans, skims(path)[1:])
+        held = (sum(shared(skim, a, b) >= 0.9 * (b - a) for _, a, b in events) for skim in both)
+        yield _row(f"seed {seed}", *held)
+
+
+def edges() -> Iterator[str]:
+    from benchmarks.talking import assemble
+    from training.speech.silero import silero
+
+    yield "Percent of the edges of 10% and 20% skims that lie in Silero's speech"
+    yield _row("", "live", "file", "chance")
+    for group, seeds in (("tuning", range(6)), ("scoring", range(100, 110))):
+        inside: tuple[list[bool], ...] = ([], [], [])
+        for seed in seeds:
+            with tempfile.TemporaryDirectory() as folder:
+                speaking = silero(assemble(path := Path(folder) / "talk.mkv", group, seed)) > 0.5
+                for ratio in (0.1, 0.2):
+                    for found, skim in zip(inside, skims(path, ratio)[1:], strict=False):
+                        steps = (np.ravel(list(Spans(spans(skim)))) * STEP_RATE).astype(int)
+                        found += speaking[steps.clip(max=len(speaking) - 1)].tolist()
+            inside[2].extend(speaking)
+        yield _row(group, *(100 * np.mean(found) for found in inside))
+
+
 def scenes() -> Iterator[str]:
     labels = json.loads(BUNNY.with_suffix(".scenes.json").read_text())
     labelled = list(pairwise([labels["labelled_from"], *labels["scene_starts"]]))
@@ -123,7 +155,13 @@ def _row(name: str, *cells: object) -> str:
 
 
 if __name__ == "__main__":
-    parts = {"planted": planted, "scenes": scenes, "budget": budget}
+    parts = {
+        "planted": planted,
+        "scenes": scenes,
+        "budget": budget,
+        "bursts": bursts,
+        "edges": edges,
+    }
     for part in sys.argv[1:] or parts:
         for line in parts[part]():
             print(line, flush=True)

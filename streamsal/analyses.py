@@ -124,9 +124,12 @@ def _saliency_delays(lookahead: float, setup: Setup) -> dict[str, float]:
 
 
 def _skim(setup: Setup) -> "Operator":
+    from streamsal.plugins import load_embedder
     from streamsal.skim.live import LiveSkim
 
-    return LiveSkim(setup.settings.skim, setup.settings.ratio, setup.lookaheads["saliency"])
+    settings = setup.settings
+    embed = load_embedder(settings.plugins) if settings.skim.about else None
+    return LiveSkim(settings.skim, settings.ratio, setup.lookaheads["saliency"], embed)
 
 
 def _break_needs(settings: "Settings") -> tuple[str, ...]:

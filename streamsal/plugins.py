@@ -1,12 +1,12 @@
 """Plugins: analyses and event sinks from other packages, found through entry points.
 
 In the group `streamsal.analysis` a package names an `Analysis`. In `streamsal.text`,
-`streamsal.features`, `streamsal.cue` and `streamsal.sink` it names a callable, which is called with
-the plugin's settings as keywords, once for each source.
+`streamsal.features`, `streamsal.cue`, `streamsal.embedding` and `streamsal.sink` it names a
+callable, which is called with the plugin's settings as keywords, once for each source.
 """
 
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Protocol, get_args
@@ -22,12 +22,15 @@ from streamsal.redaction import redact
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint, EntryPoints
 
+    import numpy as np
+
+    from streamsal.skim.topic import Embedder
     from streamsal.stream.block import Block
     from streamsal.stream.operator import Operator
 
 Chosen = Mapping[str, Mapping[str, Any]]  # Each plugin's name, with its settings.
 
-_GROUPS = ("analysis", "sink", *(row.group for row in TABLE if row.group))
+_GROUPS = ("analysis", "embedding", "sink", *(row.group for row in TABLE if row.group))
 
 
 class Sink(Protocol):
@@ -66,6 +69,17 @@ def load_analyses(chosen: Chosen) -> Iterator[Analysis]:
         yield replace(row, name=name, plugin=name, build=partial(_build, name, row.build))
 
 
+def load_embedder(chosen: Chosen) -> "Embedder | None":
+    """The sentence embeddings of the chosen plugin that has them, if one does."""
+    points = _points(chosen, "embedding")
+    if len(points) > 1:
+        names = ", ".join(point.name for point in points)
+        raise UsageError(f"choose one plugin for sentence embeddings, not several: {names}")
+    if not points:
+        return None
+    return partial(_embed, points[0].name, _start(points[0], chosen[points[0].name]))
+
+
 def sink_makers(chosen: Chosen) -> list[Callable[[], Sink]]:
     """For each chosen plugin that takes events, a function that starts it."""
     return [partial(_NamedSink, point, chosen[point.name]) for point in _points(chosen, "sink")]
@@ -101,6 +115,16 @@ def _build(name: str, build: Callable[[Setup], "Operator"], setup: Setup) -> "Op
     with _blame(name, "could not start"):
         operator = build(setup)
     return _NamedOperator(name, operator)
+
+
+def _embed(name: str, embed: "Embedder", texts: Sequence[str]) -> "np.ndarray":
+    import numpy as np
+
+    with _blame(name):
+        rows = np.asarray(embed(texts), float)
+        if rows.ndim != 2 or len(rows) != len(texts) or not np.isfinite(rows).all():
+            raise ValueError("it must return one row of numbers for each text")
+    return rows
 
 
 @lru_cache(maxsize=16)

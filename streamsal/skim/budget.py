@@ -10,12 +10,16 @@ _RESERVED = 0.7  # Of the debt allowed, the part that only an eager offer may ru
 
 
 class Budget:
-    """A threshold that is a running quantile of the offers, steered by the seconds spent."""
+    """A threshold that is a running quantile of the offers, steered by the seconds spent.
 
-    def __init__(self, ratio: float, window: int, lead_in: float) -> None:
+    Its `now` is the seconds of programme so far.
+    """
+
+    def __init__(self, ratio: float, window: int, lead_in: float, shortest: float = 0) -> None:
         self.offers = RunningQuantile(window)
         self.spent = 0.0
         self._ratio, self._lead_in = ratio, lead_in
+        self._shortest = shortest
 
     def credit(self, now: float) -> float:
         self.spent = max(self.spent, self._ratio * now - _MOST_SAVED)
@@ -23,19 +27,21 @@ class Budget:
 
     def slack(self, now: float) -> float:
         """The seconds that spending may stray: 1.5% of a long stream, more of a short one."""
-        return max(
-            min(max(_LEAST_SLACK, 0.07 * now) + self._lead_in, 9), min(0.015 * now, _MOST_SAVED / 2)
-        )
+        young = min(max(_LEAST_SLACK, 0.07 * now) + self._lead_in, 9)
+        return max(young, min(0.015 * now, _MOST_SAVED / 2), self._shortest)
 
-    def threshold(self, now: float, cost: float, *, eager: bool, last: bool = False) -> float:
+    def threshold(
+        self, now: float, cost: float, *, eager: bool, last: bool = False, discount: float = 0
+    ) -> float:
         """What an offer of `cost` seconds must reach. `last` says that the stream is over.
 
         An `eager` offer may rank lower. The threshold rises when the skim is over budget.
+        `discount` seconds of the cost do not raise it, though they must be affordable.
         """
         slack = max(cost / 2, 0.012 * now, min(0.03 * now, 4)) if last else self.slack(now)
         credit = self.credit(now)
-        room = 1 + (credit - cost) / slack
-        if room < (0 if eager or last else _RESERVED):
+        room = 1 + (credit - cost + discount) / slack
+        if room < (0 if eager or last else _RESERVED) or cost > credit + slack:
             return math.inf
         if credit >= slack:
             return -math.inf

@@ -2,43 +2,56 @@
 
 import math
 
+from streamsal.skim import paper
 from streamsal.skim.context import END, START, SkimContext, Zone
-from streamsal.skim.pieces import SHORTEST
 from streamsal.stream.spans import INSTANT, Span, Spans
 
 _CLOSE_ENOUGH = 0.004  # Of the length.
+_PROMISED = 0.018  # It may be missed by 2%, less a little for rounding, to spare speech.
 # How far an edge may move in each pass, and the share of the edges that may.
-_PASSES = ((0.5, 0.5), (0.5, 0.5), (1, 0.5), (1, 1), (2, 1), (8, 1), (math.inf, 1))
+_PASSES = ((0.5, 0.5), (0.5, 0.5), (1, 0.5), (1, 1), (2, 1), (8, 1))
 _GLANCE = 0.5  # The seconds next to an edge that tell whether it should move.
+_PLAY = 0.2  # How far an edge may overshoot, to be clean.
+
+
+def fits(spans: list[Span], length: float) -> bool:
+    return abs(Spans(spans).total - length) <= _PROMISED * length
 
 
 def fit(context: SkimContext, spans: list[Span], length: float) -> list[Span]:
-    """`spans` with a total of `length`, as far as pins and exclusions allow.
-
-    Edges move a little at a time and only to clean places; the rules give way when that fails.
-    """
-    segments = [list(span) for span in spans]
+    """`spans` with a total as near `length` as clean edges allow. They move a little at a time."""
     for most, share in _PASSES:
-        gentle = math.isfinite(most)
-        missing = length - sum(end - start for start, end in segments)
-        edges = _by_merit(context, segments, grow=missing > 0)
-        for index, side in edges[: math.ceil(share * len(edges))]:
-            if abs(missing) <= _CLOSE_ENOUGH * length:
-                break
-            at = int(side == END)
-            edge = segments[index][at]
-            wanted = edge - side * min(max(missing, -most), most)
-            place = _moved(context, segments, index, side, wanted, gentle)
-            if abs(after := missing - side * (edge - place)) < abs(missing):
-                segments[index][at], missing = place, after
+        spans = _adjust(context, spans, length, most, share)
+    return spans
 
+
+def force(context: SkimContext, spans: list[Span], length: float) -> list[Span]:
+    """`spans` with a total of `length`, as far as pins and exclusions allow, at any cost."""
+    fitted = Spans(_adjust(context, spans, length, math.inf, 1))
     # What lies between two exclusions may be out of every edge's reach.
-    fitted = Spans((start, end) for start, end in segments)
     for start, end in Spans([*fitted, *context.excluded]).gaps(0, context.now):
         if (missing := length - fitted.total) <= _CLOSE_ENOUGH * length:
             break
         fitted.add(start, min(start + missing, end))
     return list(fitted)
+
+
+def _adjust(
+    context: SkimContext, spans: list[Span], length: float, most: float, share: float
+) -> list[Span]:
+    segments = [list(span) for span in spans]
+    missing = length - sum(end - start for start, end in segments)
+    edges = _by_merit(context, segments, grow=missing > 0)
+    for index, side in edges[: math.ceil(share * len(edges))]:
+        if abs(missing) <= _CLOSE_ENOUGH * length:
+            break
+        at = int(side == END)
+        edge = segments[index][at]
+        wanted = edge - side * min(max(missing, -most), most)
+        place = _moved(context, segments, index, side, wanted, math.isfinite(most))
+        if abs(after := missing - side * (edge - place)) < abs(missing):
+            segments[index][at], missing = place, after
+    return [(start, end) for start, end in segments]
 
 
 def _by_merit(
@@ -74,7 +87,10 @@ def _moved(
     if not gentle and not shrinks:
         _, low, high = context.excluded.around(edge + side * INSTANT)
 
-    least = min(0.75 * SHORTEST, end - start) if gentle else 0
+    shortest = (
+        paper.SHORTEST_FITTED if context.settings.preset == "paper" else context.settings.shortest
+    )
+    least = min(shortest, end - start) if gentle else 0
     if side == START:
         low, high = max(low, segments[index - 1][1] if index else 0), min(high, end - least)
     else:
@@ -82,5 +98,6 @@ def _moved(
         low, high = max(low, start + least), min(high, following)
     if not gentle:
         return min(max(wanted, low), high)
-    low, high = max(low, min(edge, wanted - 0.2)), min(high, max(edge, wanted + 0.2))
-    return context.cleanest(wanted, low, high, side)
+    low, high = max(low, min(edge, wanted - _PLAY)), min(high, max(edge, wanted + _PLAY))
+    place = context.cleanest(wanted, low, high, side, context.tolerance(edge))
+    return edge if place is None else place

@@ -1,5 +1,6 @@
 """The live skim: each segment is decided within ten seconds of its end."""
 
+import logging
 import math
 from collections import deque
 
@@ -9,17 +10,23 @@ from streamsal.events import Skim
 from streamsal.skim import paper
 from streamsal.skim.budget import Budget
 from streamsal.skim.context import LONGEST_SEGMENT, REACH, SkimContext, Zone
-from streamsal.skim.pieces import LONGEST, SHORTEST, SURROUNDINGS, Offers, Piece, next_piece
+from streamsal.skim.offers import Offers
+from streamsal.skim.pieces import SURROUNDINGS, USUAL, Piece, measure, piece_end
 from streamsal.skim.settings import SkimSettings
+from streamsal.skim.speech import BROKEN, CLEAN
+from streamsal.skim.topic import NO_TEXT, Embedder
 from streamsal.stream.block import STEP_RATE, TICK, Block
 from streamsal.stream.operator import Ticked
 from streamsal.stream.spans import INSTANT
+
+log = logging.getLogger(__name__)
 
 DEADLINE = 10.0
 
 _MEMORY = 300  # The seconds of offers that a new one is ranked among.
 _REMEMBERED_PIECES = 64  # Of those taken, to know a duplicate by.
 _TYPICAL_WORTH = (0.3, 0.5, 0.7)  # What the first pieces are ranked among.
+_TEXT_PATIENCE = 60.0  # Seconds without a word, after which a topic is said to have no effect.
 
 
 class LiveSkim(Ticked):
@@ -28,68 +35,101 @@ class LiveSkim(Ticked):
     It decides as late as the deadline allows, so that late words and boundaries still count.
     """
 
-    def __init__(self, settings: SkimSettings, ratio: float, wait: float) -> None:
+    def __init__(
+        self, settings: SkimSettings, ratio: float, wait: float, embed: Embedder | None = None
+    ) -> None:
         super().__init__()
-        self.lookahead = max(DEADLINE, wait + LONGEST + REACH + TICK)
+        self.lookahead = max(DEADLINE, wait + USUAL + REACH + TICK)
         kept = LONGEST_SEGMENT + SURROUNDINGS + settings.lead_in + 2 * self.lookahead
-        self._context = SkimContext(settings, kept, wait - 2 * TICK)
+        self._context = SkimContext(settings, kept, wait - 2 * TICK, embed)
+        self._expects_text = True
         kind = _ByThreshold if settings.preset == "paper" else _ByPieces
         self._selection = kind(self._context, ratio, self.lookahead)
 
     def tick(self, block: Block) -> Block:
-        self._context.add(block)
-        return Block(events=self._selection.advance(last=False))
+        return self._advance(block, last=False)
 
     def finish(self, block: Block) -> Block:
-        self._context.add(block)
-        return Block(events=self._selection.advance(last=True))
+        return self._advance(block, last=True)
+
+    def _advance(self, block: Block, *, last: bool) -> Block:
+        context = self._context
+        context.add(block, last=last)
+        if context.topic and self._expects_text and (last or block.now >= _TEXT_PATIENCE):
+            self._expects_text = False
+            if not context.topic.has_text:
+                log.warning(NO_TEXT, "" if last else " so far", context.settings.about)
+        return Block(events=self._selection.advance(last=last))
 
 
 class _ByPieces:
-    """Takes or leaves one piece after another; those taken in a row make a segment."""
+    """Takes or leaves one piece after another; those taken in a row make a segment.
+
+    The deadline runs from a segment's end, so a long sentence is judged once it is complete.
+    """
 
     def __init__(self, context: SkimContext, ratio: float, deadline: float) -> None:
-        self._context, self._ratio = context, ratio
-        # Leaving a piece ends the segment before it, whose edge may then move back.
+        self._context, self._ratio, self._deadline = context, ratio, deadline
+        # A segment's end may still move back from that of its last piece.
         self._delay = deadline - REACH - TICK
-        self._budget = Budget(
-            ratio, round(2 * _MEMORY / (SHORTEST + LONGEST)), context.settings.lead_in
-        )
+        settings = context.settings
+        self._budget = Budget(ratio, round(_MEMORY / USUAL), settings.lead_in, settings.shortest)
         self._budget.offers.push(np.array(_TYPICAL_WORTH))
         self._taken: deque[Piece] = deque(maxlen=_REMEMBERED_PIECES)
         self._next = 0.0  # Where the next piece starts.
-        self._open: float | None = None  # Where the segment that reaches up to there starts.
-        self._closed = 0.0  # Where the segment before it ended.
+        self._soonest = 0.0  # What is known of where it ends.
+        self._open: float | None = None  # Where the segment that reaches up to it starts.
+        self._closed = 0.0  # Where the segment before that ended.
+        self._continues = False  # Whether the piece before it was taken.
 
     def advance(self, *, last: bool) -> list[Skim]:
-        context = self._context
-        pieces, start = [], self._next
-        while start < context.now - (INSTANT if last else self._delay):
-            pieces.append(next_piece(context, start))
-            start = pieces[-1].end
-        # Where several are due, as at the end, the best has the first claim on the budget.
-        ranked = sorted(pieces, key=lambda piece: (piece.zone is not Zone.PINNED, -piece.value))
-        wanted = {piece.start for piece in ranked if self._wants(piece, last)}
-        events = []
-        for piece in pieces:
-            events += self._extend(piece) if piece.start in wanted else self._close()
-            self._next = piece.end
-        return events + (self._close() if last else [])
+        if last:
+            return self._finish()
+        context, events = self._context, []
+        due = context.now - self._delay
+        while (self._soonest if self._open is None else self._next) < due:
+            end = self._soonest = piece_end(context, self._next, due - TICK)
+            # An open segment cannot wait, so the piece after it is judged early if it is whole.
+            is_whole = end < context.settled - REACH and context.speech.flaw(end) <= CLEAN
+            if end < due or (self._open is not None and is_whole):
+                piece = measure(context, self._next, end)
+                events += self._follow(piece, self._wants(piece, last=False))
+            else:
+                events += self._close()
+        return events
 
-    def _wants(self, piece: Piece, last: bool) -> bool:
+    def _finish(self) -> list[Skim]:
+        context, pieces, start = self._context, [], self._next
+        while start < context.now - INSTANT:
+            end = piece_end(context, start, context.now - self._delay - TICK)
+            pieces.append(measure(context, start, end))
+            start = end
+        # The best has the first claim on what is left of the budget.
+        ranked = sorted(pieces, key=lambda p: (p.zone is not Zone.PINNED, -p.relevance, -p.value))
+        wanted = {piece.start for piece in ranked if self._wants(piece, last=True)}
+        events = [event for piece in pieces for event in self._follow(piece, piece.start in wanted)]
+        return events + self._close()
+
+    def _wants(self, piece: Piece, *, last: bool) -> bool:
+        context = self._context
         if piece.zone is not Zone.PINNED:
-            if not piece.is_watchable:
+            # Late news of an advert can end a piece too long ago.
+            if not piece.is_watchable or piece.end - REACH < context.now - self._deadline - INSTANT:
                 return False
             offers = Offers([piece], self._ratio)
             offers.note(self._taken)
             worth = offers.worth().astype(np.float32)
             self._budget.offers.push(worth)
             # What stands out is taken even with no more of a lead-in than can be afforded.
-            lead_in = 0 if piece.stands_out else self._context.settings.lead_in
+            lead_in = 0 if piece.stands_out else context.settings.lead_in
             opening = max(piece.onset - lead_in, self._closed)
-            cost = piece.end - opening if self._open is None else piece.length
+            cost = piece.length if self._continues else piece.end - opening
+            mends = self._continues and piece.flaws[0] >= BROKEN
+            eager = piece.stands_out or piece.relevance > 0 or mends
+            # Without it, whole sentences could seldom be afforded.
+            discount = 0 if last else max(piece.length - USUAL, 0) / 2
             threshold = self._budget.threshold(
-                self._context.now, cost, eager=piece.stands_out, last=last
+                context.programme_seconds, cost, eager=eager, last=last, discount=discount
             )
             if worth[0] < threshold and (self._taken or not last):  # A skim is never empty.
                 return False
@@ -97,16 +137,26 @@ class _ByPieces:
         self._taken.append(piece)
         return True
 
+    def _follow(self, piece: Piece, is_taken: bool) -> list[Skim]:
+        events = self._extend(piece) if is_taken else self._close()
+        self._next = self._soonest = piece.end
+        self._continues = is_taken
+        return events
+
     def _extend(self, piece: Piece) -> list[Skim]:
-        events = []
+        context, events = self._context, []
         if self._open is None:
-            now = self._context.now
-            affordable = max(self._budget.credit(now) + self._budget.slack(now), REACH)
+            seconds = context.programme_seconds
+            affordable = max(self._budget.credit(seconds) + self._budget.slack(seconds), REACH)
             earliest = max(piece.onset - affordable, self._closed)
-            self._open = self._context.opening(piece.onset, piece.end, earliest)
+            self._open = (
+                self._closed
+                if self._continues
+                else context.opening(piece.onset, piece.end, earliest)
+            )
             self._budget.spent += piece.start - self._open
         elif piece.end + REACH - self._open > LONGEST_SEGMENT:
-            events = self._context.segments(self._open, piece.start)
+            events = self._emit(self._open, piece.start)
             self._open = piece.start
         return events
 
@@ -116,7 +166,20 @@ class _ByPieces:
         start, self._open = self._open, None
         self._closed = self._context.closing(start, self._next)
         self._budget.spent += self._closed - self._next
-        return self._context.segments(start, self._closed)
+        return self._emit(start, self._closed)
+
+    def _emit(self, start: float, end: float) -> list[Skim]:
+        """The events for that range, less what has since turned out not to be programme."""
+        context, events = self._context, []
+        parts = context.excluded.gaps(start, end)
+        for first, stop in parts:
+            is_sound = (
+                stop - first >= context.settings.shortest and stop >= context.now - self._deadline
+            )
+            if (first, stop) == (start, end) or is_sound or context.pinned.edges(first, stop):
+                events += context.segments(first, stop)
+        self._budget.spent -= end - start - sum(event.end - event.time for event in events)
+        return events
 
 
 class _ByThreshold:

@@ -8,6 +8,7 @@ from streamsal.stream.quantile import RunningMedian
 from streamsal.stream.spans import Span, Spans
 
 MEDIAN, SHORTEST, WIDEST_JOINED = 41, 20, 10  # Steps, which are the paper's frames.
+SHORTEST_FITTED = 1.35  # Seconds; meeting the length trims no segment below it, if it can.
 
 
 def smoothed(context: SkimContext, first: int, stop: int) -> np.ndarray:

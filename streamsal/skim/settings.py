@@ -1,25 +1,38 @@
 """Settings of the `[skim]` table."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
 from streamsal.stream.options import Options
 
 Time = Annotated[float, Meta(ge=0, le=1e9)]
+OtherContent = Literal["advert", "credits", "bars", "slate"]
 
 
 class SkimSettings(Options, frozen=True):
     preset: Literal["smooth", "paper"] = "smooth"
     lead_in: Annotated[float, Meta(ge=0, le=20)] = 0.0
     overlap: Annotated[float, Meta(ge=0, le=2)] = 0.4  # Of picture and sound, at each join.
+    shortest: Annotated[float, Meta(ge=1, le=15)] = 2.0
+    about: str | None = None
+    include: tuple[OtherContent, ...] = ()
     pin: tuple[tuple[Time, Time], ...] = ()
     exclude: tuple[tuple[Time, Time], ...] = ()
 
     def __post_init__(self) -> None:
+        if self.about is not None and not any(map(str.isalnum, self.about)):
+            raise ValueError("about needs at least one word")
+        if self.about and self.preset == "paper":
+            raise ValueError("the paper preset cannot favour a topic")
         for start, end in (*self.pin, *self.exclude):
             if end <= start:
                 raise ValueError(f"the range from {start:g} to {end:g} s must end after it starts")
         for start, end in self.pin:
             if any(start < stop and first < end for first, stop in self.exclude):
                 raise ValueError(f"the pin from {start:g} to {end:g} s is partly excluded")
+
+    @property
+    def left_out(self) -> set[str]:
+        """The kinds of content that the skim takes nothing from."""
+        return set() if self.preset == "paper" else {*get_args(OtherContent)} - {*self.include}
