@@ -23,6 +23,7 @@ _END_SHARE, _LONGEST_END = 0.2, 60.0
 _LIVE_OPENING = 20.0  # Seconds, for a stream of unknown length.
 _AT_THE_END = 0.35  # The factor for the very first and last moment.
 _AT_THE_FINISH = 0.85  # And the least for what stands out near the end, as a race's finish does.
+_COLD_OPEN = 0.6  # The same near the start, where it is more often a title.
 
 
 def importance(context: SkimContext, start: float, end: float, stands_out: bool) -> float:
@@ -41,7 +42,9 @@ def _place(context: SkimContext, time: float, stands_out: bool) -> float:
     first, last = context.bounds
     ramp = min(_END_SHARE * (last - first), _LONGEST_END) if last < np.inf else _LIVE_OPENING
     opening, closing = np.interp((time - first, last - time), (0, ramp), (_AT_THE_END, 1))
-    return float(min(opening, max(closing, _AT_THE_FINISH * stands_out)))
+    if stands_out:
+        opening, closing = max(opening, _COLD_OPEN), max(closing, _AT_THE_FINISH)
+    return float(min(opening, closing))
 
 
 def _view(context: SkimContext, start: float, end: float) -> float:

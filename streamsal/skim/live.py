@@ -26,6 +26,7 @@ DEADLINE = 10.0
 _MEMORY = 300  # The seconds of offers that a new one is ranked among.
 _REMEMBERED_PIECES = 64  # Of those taken, to know a duplicate by.
 _TYPICAL_WORTH = (0.3, 0.5, 0.7)  # What the first pieces are ranked among.
+_ON_TOPIC = 0.5  # The relevance of a piece that names the topic itself is above this.
 _TEXT_PATIENCE = 60.0  # Seconds without a word, after which a topic is said to have no effect.
 
 
@@ -125,7 +126,9 @@ class _ByPieces:
             opening = max(piece.onset - lead_in, self._closed)
             cost = piece.length if self._continues else piece.end - opening
             mends = self._continues and piece.flaws[0] >= BROKEN
-            eager = piece.stands_out or piece.relevance > 0 or mends
+            # With a topic, the debt is kept for what is on it.
+            has_topic = context.topic is not None and context.topic.has_text
+            eager = mends or (piece.relevance > _ON_TOPIC if has_topic else piece.stands_out)
             # Without it, whole sentences could seldom be afforded.
             discount = 0 if last else max(piece.length - USUAL, 0) / 2
             threshold = self._budget.threshold(

@@ -17,8 +17,8 @@ LOOKS = 45  # The pictures kept of a piece.
 _LEEWAY = 14.0  # The seconds that a piece may run over the shortest length, to reach a pause.
 _LAST_RESORT = 3.0  # Speech is broken only in this many seconds before that limit.
 _SMOOTHING = 11  # Steps.
-_BREVITY = 0.1  # A piece is a second longer only to end where saliency is this much lower.
-_ON_A_CUT = 0.08  # Or to end with its shot, which counts as this much.
+_BREVITY = 0.16  # A piece is a second longer only to end where saliency is this much lower.
+_ON_A_CUT = 0.04  # Or to end with its shot, which counts as this much.
 _MENDABLE = 0.06  # A picture flaw counts this much here, since a segment's edge can still move.
 
 _AVERAGED = 5.0  # Seconds. People's ratings follow saliency averaged over this long.
@@ -37,6 +37,7 @@ class Piece(NamedTuple):
     zone: Zone
     is_watchable: bool
     value: float  # Its saliency.
+    peak: float
     stands_out: bool
     importance: float
     relevance: float  # To the topic, from 0 to 1.
@@ -93,6 +94,7 @@ def measure(context: SkimContext, start: float, end: float) -> Piece:
         zone=zone,
         is_watchable=zone is Zone.FREE and end - start >= shortest - INSTANT,
         value=average + _CONTRAST * max(peak - _ORDINARY * usual, 0),
+        peak=peak,
         stands_out=stands_out,
         importance=importance(context, start, end, stands_out),
         relevance=context.topic.relevance(start, end) if context.topic else 0.0,

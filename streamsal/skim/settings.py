@@ -14,7 +14,7 @@ class SkimSettings(Options, frozen=True):
     preset: Literal["smooth", "paper"] = "smooth"
     lead_in: Annotated[float, Meta(ge=0, le=20)] = 0.0
     overlap: Annotated[float, Meta(ge=0, le=2)] = 0.4  # Of picture and sound, at each join.
-    shortest: Annotated[float, Meta(ge=1, le=15)] = 2.0
+    shortest: Annotated[float, Meta(ge=1, le=15)] = 1.8
     about: str | None = None
     include: tuple[OtherContent, ...] = ()
     pin: tuple[tuple[Time, Time], ...] = ()

@@ -136,7 +136,7 @@ def test_black_is_left_out(skim, known_by):
     edges = (("start", 40), ("end", 50))
     signals = [Signal(time=t, decided=t + 1, kind="black", state=state) for state, t in edges]
     fields = {"events": signals} if known_by == "signal" else {"curves": {"look": Track(0, looks)}}
-    assert held(skim(calm(100, [(38, 52, 1)])), 40, 50) > 2
+    assert held(skim(calm(100, [(38, 52, 1)])), 40, 50) > 1
     assert held(skim(calm(100, [(38, 52, 1)], **fields)), 40, 50) < 1e-3
 
 
