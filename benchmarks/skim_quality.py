@@ -27,18 +27,18 @@ from streamsal.stream.spans import Span, Spans
 
 RATIO = 0.2
 BUNNY = DATA / "films" / "big_buck_bunny.ts"
-# The defaults were tuned on those marked so, with other seeds. A busy one moves like the events.
+# The defaults were tuned on all of these. A busy one moves like the events.
 FOOTAGE = {
-    "flower (tuned on)": ["mdn_flower.webm"],
-    "palms, flower (tuned on)": ["hoppe_palmtrees.mp4", "mdn_flower.webm"],
-    "highway (tuned on)": ["toronto_highway.mp4"],
-    "rocket (tuned on)": ["nasa_rocket.webm"],
-    "city and more (tuned on)": ["cityCC0.mpg", "toronto_highway.mp4", "hoppe_palmtrees.mp4"],
+    "flower": ["mdn_flower.webm"],
+    "palms, flower": ["hoppe_palmtrees.mp4", "mdn_flower.webm"],
+    "highway": ["toronto_highway.mp4"],
+    "rocket": ["nasa_rocket.webm"],
+    "city and more": ["cityCC0.mpg", "toronto_highway.mp4", "hoppe_palmtrees.mp4"],
     "dialogue scene": ["mdn_friday.mp4"],
     "busy: car park": ["intel_car.mp4"],
     "busy: walkers": ["flickr_stevens.mp4"],
-    "busy: bottles (tuned on)": ["intel_bottle.mp4"],
-    "busy: passers-by (tuned on)": ["intel_one_by_one.mp4"],
+    "busy: bottles": ["intel_bottle.mp4"],
+    "busy: passers-by": ["intel_one_by_one.mp4"],
 }
 
 
