@@ -41,7 +41,8 @@ def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def _place(context: SkimContext, time: float, stands_out: bool) -> float:
     first, last = context.bounds
     ramp = min(_END_SHARE * (last - first), _LONGEST_END) if last < np.inf else _LIVE_OPENING
-    opening, closing = np.interp((time - first, last - time), (0, ramp), (_AT_THE_END, 1))
+    factors = np.interp((time - first, last - time), (0, ramp), (_AT_THE_END, 1))
+    opening, closing = factors.tolist()
     if stands_out:
         opening, closing = max(opening, _COLD_OPEN), max(closing, _AT_THE_FINISH)
     return float(min(opening, closing))

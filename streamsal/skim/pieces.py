@@ -99,7 +99,7 @@ def measure(context: SkimContext, start: float, end: float) -> Piece:
         importance=importance(context, start, end, stands_out),
         relevance=context.topic.relevance(start, end) if context.topic else 0.0,
         flaws=(opening, closing),
-        looks=context.looks(start, end, LOOKS),
+        looks=context.looks(onset, end, LOOKS),
         scene=context.scene(middle),
     )
 
