@@ -123,6 +123,18 @@ def _saliency_delays(lookahead: float, setup: Setup) -> dict[str, float]:
     return {"saliency": lookahead - TICK * ends_on_a_tick}
 
 
+def _evidence(setup: Setup) -> "Operator":
+    from streamsal.content.meter import ContentMeter
+
+    return ContentMeter()
+
+
+def _content(setup: Setup) -> "Operator":
+    from streamsal.content.detector import ContentDetector
+
+    return ContentDetector(setup.settings.scenes.deadline)
+
+
 def _skim(setup: Setup) -> "Operator":
     from streamsal.plugins import load_embedder
     from streamsal.skim.live import LiveSkim
@@ -188,6 +200,10 @@ TABLE = (
         delays=_saliency_delays,
         needs=lambda s: ("shots", *_CURVES, *(("scenes",) if s.saliency.needs_scenes else ())),
     ),
+    Analysis(
+        name="evidence", build=_evidence, needs=("shots",), reads=("sound", "stills", "captions")
+    ),
+    Analysis(name="content", build=_content, emits="content", needs=("cues", "evidence")),
     Analysis(name="skim", build=_skim, emits="skim", needs=("saliency", "scenes")),
     Analysis(name="breaks", build=_breaks, emits="break", needs=_break_needs),
 )

@@ -10,7 +10,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "streamsal"
 FILES = sorted(PACKAGE.rglob("*.py"))
 
-ANALYSIS = {"shots", "signals", "saliency", "speech", "text", "scenes", "skim", "breaks"}
+ANALYSIS = {"shots", "signals", "saliency", "speech", "text", "scenes", "content", "skim", "breaks"}
 BASE = {"cores", "errors", "events", "files", "iteration", "redaction", "scte35", "status"}
 # A package or module may import those of its own row or above. The public face comes last.
 LAYERS = [

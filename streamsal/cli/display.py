@@ -78,7 +78,13 @@ def printable(text: str) -> str:
     return redact("".join(char if char.isprintable() else " " for char in text))
 
 
-_STYLES = {"shot": "cyan", "scene": "bold magenta", "skim": "green", "break": "bold yellow"}
+_STYLES = {
+    "shot": "cyan",
+    "scene": "bold magenta",
+    "content": "bold blue",
+    "skim": "green",
+    "break": "bold yellow",
+}
 
 
 def _describe(event: Event) -> str | None:
@@ -94,6 +100,8 @@ def _describe(event: Event) -> str | None:
             return f"to {clock(event.end)}, score {event.score:.2f}"
         case events.Signal():
             return f"{event.kind} {event.state}s"
+        case events.Content():
+            return f"{event.kind}, {event.confidence:.0%} sure: {', '.join(event.reasons)}"
         case events.Break():
             return f"{', '.join(event.reasons)}, score {event.score:.2f}"
         case events.Keywords():

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from streamsal.errors import UsageError
-from streamsal.events import AnyEvent, Stream
+from streamsal.events import AnyEvent, Content, Stream
 from streamsal.pipeline.engine import Engine
 from streamsal.pipeline.health import Progress
 from streamsal.programme import Programme
@@ -24,4 +24,15 @@ def survey(source: str, settings: Settings, progress: Progress | None = None) ->
         events.append(event)
 
     decider = engine.run(emit, ticks.append)
-    return Programme(Block.join([*ticks, Block(events=events)]), decider.index, decider.origin)
+    programme = Programme(Block.join([*ticks, Block(events=events)]), decider.index, decider.origin)
+    return _with_hindsight(programme) if "content" in engine.plan.needed else programme
+
+
+def _with_hindsight(programme: Programme) -> Programme:
+    """The programme with its live content events replaced. `ended` stays the last event."""
+    from streamsal.content.detector import review
+
+    *others, ended = (event for event in programme.values.events if not isinstance(event, Content))
+    reviewed = map(programme.stamp, review(programme.values))
+    values = replace(programme.values, events=[*others, *reviewed, ended])
+    return Programme(values, programme.index, programme.origin)

@@ -119,6 +119,42 @@ class Features(Struct, frozen=True):
     vectors: dict[str, np.ndarray]
 
 
+class Lettering(Struct, frozen=True):
+    """The lines of text in a picture."""
+
+    lines: int = 0
+    share: float = 0.0  # Of the picture's strong edges that belong to them.
+    light: bool = False  # On a darker ground.
+    rolling: bool = False
+    held: int = 0  # For how many seconds they have stood unchanged.
+
+
+class Glimpse(Struct, frozen=True, tag=True):
+    """What the frame at `time` and its sound say about the content. There is one a second."""
+
+    known: float
+    time: float
+    layout: bytes  # A coarse grid of brightness.
+    edges: bytes  # In the corners, where logos are; one bit each.
+    shape: int | None  # Above 0 for a letterbox, below for a pillarbox; None if too dark to tell.
+    bars: bool
+    lettering: Lettering
+    level: float | None  # In dBFS; None without sound.
+    steady: bool  # The sound is silence or a tone.
+    captioned: bool
+
+
+class Junction(Struct, frozen=True, tag=True):
+    """A place where one item may end and the next begin. Black lies from `start` to `end`."""
+
+    known: float
+    start: float
+    end: float
+    strength: float  # From 0 for a plain cut to 1 for black with silence.
+    reasons: tuple[str, ...]
+    fingerprint: int | None  # Of the frame at `end`.
+
+
 class Missing(Struct, frozen=True):
     """Pictures were lost or shed after `known`: those before and after it do not join.
 
@@ -140,6 +176,7 @@ class Block(Struct, frozen=True, kw_only=True):
     captions: Sequence[Caption] = ()
     words: Sequence[Word] = ()
     features: Sequence[Features] = ()
+    evidence: Sequence[Glimpse | Junction] = ()
     curves: dict[str, Track] = {}
     events: Sequence[AnyEvent] = ()
 
@@ -196,7 +233,7 @@ class Block(Struct, frozen=True, kw_only=True):
 
 
 _ARRAYS = ("pictures", "sound")
-_LISTS = ("missing", "stills", "captions", "words", "features", "events")
+_LISTS = ("missing", "stills", "captions", "words", "features", "evidence", "events")
 
 
 def _known(item: Any) -> float:

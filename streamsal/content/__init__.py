@@ -1,0 +1,1 @@
+"""What is on: programme, adverts, credits, bars or a slate."""
