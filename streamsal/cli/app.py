@@ -20,7 +20,7 @@ COMMANDS = (
     *("monitor", "catchup", "serve", "batch", "stage", "train", "vocabulary", "keys"),
     *("breaks", "mark"),
 )
-EVALUATIONS = ("shots", "scenes", "saliency")
+EVALUATIONS = ("shots", "scenes", "saliency", "content")
 
 
 def build_app(arguments: list[str]) -> typer.Typer:

@@ -6,23 +6,31 @@ from typing import Annotated
 
 import typer
 
-from streamsal.cli.options import Force, length_option, refuse_existing
+from streamsal.cli.options import (
+    Assignments,
+    Config,
+    Force,
+    input_files,
+    length_option,
+    refuse_existing,
+)
 from streamsal.files import whole_file
 
 
 def command(
     events: Annotated[
-        Path, typer.Argument(help="Saved events (- for standard input), or a journal.")
+        str, typer.Argument(help="Saved events (- for standard input), a journal, or a video.")
     ],
     what: Annotated[
-        str, typer.Option(metavar="KIND", help="shots, scenes, skim or breaks.")
+        str, typer.Option(metavar="KIND", help="shots, scenes, skim, breaks or adverts.")
     ] = "shots",
     to: Annotated[
         str | None,
         typer.Option(
             metavar="FORMAT",
             help="csv, otio, edl, fcpxml (Final Cut Pro 10 and later), fcp7 (Premiere's XML), vtt, "
-            "ffmetadata, youtube, keyframes (FFmpeg) or qp (x264). By default the ending decides.",
+            "ffmetadata, youtube, keyframes (FFmpeg), qp (x264) or kodi (a player's EDL). "
+            "By default the ending decides.",
         ),
     ] = None,
     output: Annotated[
@@ -47,14 +55,18 @@ def command(
         str | None, typer.Option(metavar="FILE", help="Where an editor will find the video.")
     ] = None,
     force: Force = False,
+    config: Config = None,
+    assignments: Assignments = None,
 ) -> None:
-    """Turn saved events into a scene list, edit list or chapters."""
-    from streamsal.bus.event_file import read_events
+    """Turn saved events or a video into a scene list, edit list or chapters."""
+    from streamsal.cli.results import events_of
     from streamsal.outputs.exports.cutlist import Choices, parse_rate
-    from streamsal.outputs.exports.formats import export, format_for
+    from streamsal.outputs.exports.formats import check_request, export, format_for
+    from streamsal.outputs.exports.saved import KINDS
 
     output = None if output == Path("-") else output
-    to = to.lower() if to else format_for(output)
+    what = what.lower()
+    to = to.lower() if to else format_for(output, what)
     if output:
         refuse_existing(output, force)
     choices = Choices(
@@ -64,10 +76,12 @@ def command(
         rate=parse_rate(rate) if rate else None,
         media=media,
     )
-    text = export(read_events(events), what.lower(), to, choices, source=source, run=run)
+    check_request(what, to, choices)
+    found = events_of(events, KINDS[what].analysis, config, assignments)
+    text = export(found, what, to, choices, source=source, run=run)
     content = text.encode(errors="replace")
     if output:
-        with whole_file(output, [events]) as partial:
+        with whole_file(output, input_files(events)) as partial:
             partial.write_bytes(content)
     else:
         sys.stdout.buffer.write(content)

@@ -6,12 +6,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from streamsal.errors import StreamsalError, UsageError
-from streamsal.events import AnyEvent, Break, Scene, Shot, Skim, Stream
+from streamsal.errors import UsageError
+from streamsal.events import AnyEvent, Break, Content, Scene, Shot, Skim, Stream
 from streamsal.outputs.exports.saved import KINDS, SavedRun
 from streamsal.text.titles import make_titles
 from streamsal.timecode import is_drop_frame, to_frames, to_timecode
@@ -62,7 +62,7 @@ class CutList:
         started = run.started or Stream(time=0, decided=0, state="started")
         self.title = " ".join("".join(c if c.isprintable() else " " for c in run.source).split())
         self.title = self.title or "untitled"
-        self.noun = KINDS[what][1]
+        self.noun = KINDS[what].noun
         self.end = _end(run)
         self.spans = _spans(run, what, self.end)
         self.width, self.height = started.width, started.height
@@ -207,7 +207,7 @@ def _end(run: SavedRun) -> Point:
 
 
 def _spans(run: SavedRun, what: str, end: Point) -> list[Span]:
-    kind, noun = KINDS[what]
+    _, kind, noun = KINDS[what]
     # A listener that was started twice saves some events twice.
     events = sorted({event.time: event for event in run.events}.values(), key=lambda e: e.time)
     if not events and what != "skim":
@@ -220,15 +220,22 @@ def _spans(run: SavedRun, what: str, end: Point) -> list[Span]:
             for event in events
             if isinstance(event, Skim)
         ]
+    elif what == "adverts":
+        edges = _advert_edges([event for event in events if isinstance(event, Content)], end)
     else:
         # Where the earliest events were not saved, nothing is known before the first that was.
         joined_late = not run.started and events and events[0].previous is not None
         first = [] if joined_late else [Point(0, 0)]
         edges = [*pairwise([*first, *(_point(e) for e in events if e.time < end.time), end])]
     edges = [(start, stop) for start, stop in edges if stop.time > start.time]
-    if not edges:
-        raise StreamsalError(f"the events hold no {what} to export")
     return [Span(f"{noun} {number}", *pair) for number, pair in enumerate(edges, 1)]
+
+
+def _advert_edges(events: list[Content], end: Point) -> list[tuple[Point, Point]]:
+    runs = groupby(events, key=lambda event: event.kind == "advert")
+    changes = [(is_advert, _point(next(run))) for is_advert, run in runs]
+    pairs = pairwise([*changes, (False, end)])
+    return [(start, stop) for (is_advert, start), (_, stop) in pairs if is_advert]
 
 
 def _point(event: AnyEvent) -> Point:

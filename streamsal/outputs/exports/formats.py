@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from streamsal.errors import UsageError
+from streamsal.errors import StreamsalError, UsageError
 from streamsal.events import AnyEvent
 from streamsal.outputs.exports import editors, lists
 from streamsal.outputs.exports.cutlist import Choices, CutList
@@ -28,11 +28,14 @@ FORMATS = {
     "youtube": Format(lists.write_youtube, (".youtube", ".txt")),
     "keyframes": Format(lists.write_keyframes, (".keyframes",)),
     "qp": Format(lists.write_qp, (".qp",)),
+    "kodi": Format(lists.write_kodi, ()),  # Its ending is that of CMX 3600.
 }
 
 
-def format_for(path: Path | None) -> str:
-    """The format that a file's ending stands for."""
+def format_for(path: Path | None, what: str = "shots") -> str:
+    """The format that a file's ending stands for. An EDL of adverts is for a player."""
+    if path and path.suffix.lower() == ".edl" and what == "adverts":
+        return "kodi"
     for name, candidate in FORMATS.items():
         if path and path.suffix.lower() in candidate.endings:
             return name
@@ -48,8 +51,17 @@ def export(
     source: str | None = None,
     run: int | None = None,
 ) -> str:
-    """The text of a file in the format `to` that lists the shots, scenes, skim or breaks."""
+    """The text of a file in the format `to` that lists `what`, which is one of `KINDS`."""
     choices = choices or Choices()
+    check_request(what, to, choices)
+    cuts = CutList(choose_run(events, what, source, run), what, choices)
+    if not cuts.spans and to != "kodi":  # To a player, an empty list says to skip nothing.
+        raise StreamsalError(f"the events hold no {what} to export")
+    return FORMATS[to].write(cuts)
+
+
+def check_request(what: str, to: str, choices: Choices) -> None:
+    """Raise `UsageError` for what no events could satisfy."""
     for option, value, known in (("what", what, KINDS), ("to", to, FORMATS)):
         if value not in known:
             raise UsageError(f"--{option} takes one of {', '.join(known)}, not {value!r}")
@@ -60,5 +72,5 @@ def export(
         raise UsageError("--handles takes from 0 to 3600 seconds")
     if choices.reel and not choices.reel.isprintable():
         raise UsageError("--reel holds a control character")
-    chosen = choose_run(events, what, source, run)
-    return FORMATS[to].write(CutList(chosen, what, choices))
+    if to == "kodi" and what != "adverts":
+        raise UsageError("kodi lists what a player should skip, so it needs --what adverts")

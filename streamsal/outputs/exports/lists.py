@@ -1,4 +1,4 @@
-"""Plain lists: PySceneDetect's scene list, chapters, and key frames for an encoder."""
+"""Plain lists: PySceneDetect's scene list, chapters, key frames, and a player's EDL."""
 
 import html
 import logging
@@ -18,6 +18,7 @@ _COLUMNS = (
 )
 # YouTube ignores a list with a shorter chapter, or with fewer.
 _YOUTUBE_SECONDS, _YOUTUBE_CHAPTERS = 10, 3
+_COMMERCIAL_BREAK = 3  # Kodi skips it once, and lets the viewer go back into it.
 
 
 def write_csv(cuts: CutList) -> str:
@@ -80,6 +81,13 @@ def write_keyframes(cuts: CutList) -> str:
 def write_qp(cuts: CutList) -> str:
     """For the `--qpfile` of x264 and x265."""
     return _lines([f"{cuts.frame(span.start)} I -1" for span in cuts.spans])
+
+
+def write_kodi(cuts: CutList) -> str:
+    """The EDL of Kodi and MPlayer: a start, an end and an action on each line."""
+    return _lines(
+        [f"{s.start.time:.3f}\t{s.end.time:.3f}\t{_COMMERCIAL_BREAK}" for s in cuts.spans]
+    )
 
 
 def _surest_starts(cuts: CutList) -> list[Point]:

@@ -3,18 +3,28 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.events import AnyEvent, Keywords, Scene, Shot, Stream, is_state
 
 log = logging.getLogger(__name__)
 
-# By the name of its analysis, what can be exported: its type of event, and a stretch's name.
+
+class Kind(NamedTuple):
+    """Something that can be exported."""
+
+    analysis: str
+    type: str  # Of its events.
+    noun: str  # For one stretch.
+
+
 KINDS = {
-    "shots": ("shot", "Shot"),
-    "scenes": ("scene", "Scene"),
-    "skim": ("skim", "Highlight"),
-    "breaks": ("break", "Part"),
+    "shots": Kind("shots", "shot", "Shot"),
+    "scenes": Kind("scenes", "scene", "Scene"),
+    "skim": Kind("skim", "skim", "Highlight"),
+    "breaks": Kind("breaks", "break", "Part"),
+    "adverts": Kind("content", "content", "Advert"),
 }
 
 
@@ -55,8 +65,9 @@ class SavedRun:
         analyses = self.started and self.started.analyses
         delays = self.started and self.started.delays  # One for each analysis that was made.
         return not self.events and bool(
-            (analyses and what not in analyses)
-            or (delays and ("cut" if what == "shots" else KINDS[what][0]) not in delays)
+            what == "adverts"  # There is always a content event.
+            or (analyses and what not in analyses)
+            or (delays and ("cut" if what == "shots" else KINDS[what].type) not in delays)
             or (what == "shots" and self.has_shots)
         )
 
@@ -80,7 +91,7 @@ def choose_run(
                 chosen = SavedRun(event.source)
         started |= starts
         if chosen and numbers[event.run] == (number or count):
-            chosen.add(event, KINDS[what][0])
+            chosen.add(event, KINDS[what].type)
     names = ", ".join(sorted(sources)[:20])
     if not sources:
         raise StreamsalError("there are no events to export")
@@ -95,6 +106,6 @@ def choose_run(
     if chosen.omits(what):
         raise StreamsalError(
             f"the events are of a run that did not look for {what}, or did not save them;"
-            f" analyse again with {what} in --only"
+            f" analyse again with {KINDS[what].analysis} in --only"
         )
     return chosen
