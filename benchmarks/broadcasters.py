@@ -65,6 +65,12 @@ TUNING = {
     "no-logo": Style(black=6, silence=8, louder=4, repeats=True),
     "silence-only": Style(silence=7, louder=2, repeats=True, letterbox=True),
 }
+# On the scoring footage. The first two showed faults that were then mended; no other's mistakes
+# have been looked at.
+INSPECTED = {
+    "black-no-logo": Style(black=3, silence=5, louder=5, opens_on_adverts=True),
+    "repeats-no-logo": Style(black=8, silence=12, louder=2, repeats=True, letterbox=True),
+}
 SCORING = {
     "faint-logo": Style(
         Logo("K9", 0.08, 0.14, 0.5, 0.3), black=2, silence=4, late_logo=8, dropped_logo=5
@@ -80,8 +86,8 @@ SCORING = {
     "logo-on-bars": Style(
         Logo("CINE", 0.05, 0.09, 0.4, 0.45), black=10, silence=10, letterbox=True, late_logo=2
     ),
-    "black-no-logo": Style(black=3, silence=5, louder=5, opens_on_adverts=True),
-    "repeats-no-logo": Style(black=8, silence=12, louder=2, repeats=True, letterbox=True),
+    "brief-black": Style(black=2, silence=3, louder=3, opens_on_adverts=True),
+    "level-sound": Style(black=5, silence=9, repeats=True),
 }
 _TUNING_FOOTAGE = Footage(
     [("films/big_buck_bunny.ts", 25, 450)],
@@ -121,7 +127,9 @@ def build(name: str) -> tuple[Path, Path]:
     if not labels.exists():
         FOLDER.mkdir(parents=True, exist_ok=True)
         footage = _TUNING_FOOTAGE if name in TUNING else _SCORING_FOOTAGE
-        schedule = _schedule((TUNING | SCORING)[name], footage, zlib.crc32(name.encode()))
+        schedule = _schedule(
+            (TUNING | INSPECTED | SCORING)[name], footage, zlib.crc32(name.encode())
+        )
         labels.write_text(json.dumps(_encode(schedule, video)))
     return video, labels
 

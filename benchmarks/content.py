@@ -87,6 +87,7 @@ def main() -> None:
     parts = parser.parse_args().parts or ("tuning", "scoring", "footage")
     if "tuning" in parts:
         score_channels("Tuned on", list(broadcasters.TUNING))
+        score_channels("Inspected", list(broadcasters.INSPECTED))
     if "scoring" in parts:
         score_channels("Held out", list(broadcasters.SCORING))
     if "footage" in parts:

@@ -23,21 +23,22 @@ _PACE_RATIO, _LOUDNESS_RATIO = 2.0, 1.5  # To the programme's, at which each cou
 _NEARBY, _USUAL = 5, 450  # Seconds to each side: of the moment, and of what it is compared with.
 # Against adverts outside items: where the logo is missing nearby, and where nothing says so.
 _PRIOR, _UNSUPPORTED = 0.05, 0.25
-# After a separator, and until the next is overdue, style is all there is: it counts this much more.
-_OPEN_ITEM, _USUAL_ITEM = 2.0, 31.0
+_OPEN_ITEM = 2.0  # While an item's length is unknown, its style counts this much more.
+_USUAL_ITEM = 31.0  # Seconds, after which its other separator is overdue.
 
 _STYLE_REASONS = ("fast cutting", "louder sound", "another picture shape", "the captions stopped")
 
 
-def weigh_adverts(seconds: np.ndarray, separator: float | None) -> dict[str, np.ndarray]:
+def weigh_adverts(seconds: np.ndarray, separators: np.ndarray) -> dict[str, np.ndarray]:
     """Log odds for each second, by reason; the prior has no name.
 
-    The last `separator` may have opened an item.
+    An item is open if only one of its separators can be seen: it is the stream's first or last.
     """
-    in_item = seconds["item"] > 0
+    times, in_item = seconds["time"], seconds["item"] > 0
     is_open = np.zeros(len(seconds), bool)
-    if separator is not None and seconds["time"][-1] - separator < _USUAL_ITEM:
-        is_open = seconds["time"] >= separator
+    if len(separators):
+        is_open |= (times < separators[0]) & (separators[0] < _USUAL_ITEM)
+        is_open |= (times >= separators[-1]) & (times[-1] - separators[-1] < _USUAL_ITEM)
     style = _style(seconds)
     total = style.sum(axis=0)
     # Outside items, style can at most cancel the prior.
@@ -45,13 +46,13 @@ def weigh_adverts(seconds: np.ndarray, separator: float | None) -> dict[str, np.
     style *= np.clip(total, -_MOST_STYLE, most) / np.where(total == 0, 1, total)
     style[:, is_open] *= _OPEN_ITEM
     logo = _logo(seconds["logo"], in_item)
-    supported = is_open | (around(logo > 0, 2 * _NEARBY) > 0.2)
+    supported = around(logo > 0, 2 * _NEARBY) > 0.2
     return {
         "no channel logo": logo,
         "items of advert length": seconds["item"],
         "seen before": _repeats(seconds["repeat"]),
         **dict(zip(_STYLE_REASONS, style, strict=True)),
-        "": -np.where(supported, _PRIOR, _UNSUPPORTED) * ~in_item,
+        "": -np.where(supported, _PRIOR, _UNSUPPORTED) * ~(in_item | is_open),
     }
 
 

@@ -38,6 +38,7 @@ _UNIT, _LONGEST_ITEM = 5.0, 61.0  # Seconds. Air time is sold in multiples of th
 _TOLERANCE = 0.2  # Seconds by which an item may miss its length.
 # Log odds for an item between two separators: of a round length, and of any other.
 _ROUND_ITEM, _ODD_ITEM = 5.0, 1.0
+_LEAST_ITEM = 0.3  # The strength of its two ends together. Any film has weaker pairs.
 _ON_THE_GRID = 0.2  # Added to the strength of a cut that comes a round time after a marked one.
 _JUNCTIONS_A_SECOND = 2
 
@@ -99,6 +100,8 @@ class History:
             strength = weaker * weaker / stronger
             is_round = _is_round(opening, closing)
             odds = _ROUND_ITEM * strength if is_round else _ODD_ITEM * (strength > 0.9)
+            if strength < _LEAST_ITEM:
+                continue
             rows = self.between(opening.end, closing.start)
             # Short gaps are common in programmes too, so they count for less.
             rows["item"] = np.maximum(rows["item"], odds / max(len(rows), 2 * _UNIT))

@@ -133,13 +133,12 @@ def _weigh(
     """Each kind's log odds by reason. Also strengthens the junctions that the odds change at."""
     if not len(seconds):
         return [{} for _ in KINDS]
-    separators = junctions["end"][junctions["strength"] >= _SEPARATOR_STRENGTH]
-    separator = separators[-1] if is_television and len(separators) else None
+    separators = junctions["end"][is_television & (junctions["strength"] >= _SEPARATOR_STRENGTH)]
     after = seconds["time"].searchsorted(junctions["start"] - _ROUNDING).clip(max=len(seconds) - 1)
     for holds in (logo_is_on(seconds["logo"]), seconds["repeat"] == SEEN_AS_ADVERT):
         junctions["strength"] += _COINCIDENCE * (holds[after] != holds[(after - 1).clip(min=0)])
     others = (weigh(seconds) for weigh in (weigh_credits, weigh_bars, weigh_slate))
-    return [{}, weigh_adverts(seconds, separator), *others]
+    return [{}, weigh_adverts(seconds, separators), *others]
 
 
 @kernel

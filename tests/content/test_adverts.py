@@ -98,6 +98,11 @@ def test_without_a_logo_items_of_round_lengths_are_adverts_and_other_pauses_are_
     assert both(channel(30)) == ALL_PROGRAMME
 
 
+def test_a_recording_may_open_in_the_middle_of_an_item():
+    evidence = Channel().shots(12, each=1.7, level=0.08).adverts(20, 30).shots(200).evidence()
+    assert outline(review(evidence)) == [(0, "advert"), (62.9, "programme")]
+
+
 def test_an_advert_that_was_seen_before_is_known_at_once():
     def found(seed):
         channel = Channel().shots(100).adverts(30, 20, 15, 30, 20, seed=7).shots(100)

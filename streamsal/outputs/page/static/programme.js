@@ -83,6 +83,8 @@ function describe(event) {
       return `${seconds(event.end - event.time)}, score ${event.score.toFixed(2)}`;
     case "signal":
       return `${event.kind} ${event.state}s`;
+    case "content":
+      return `${event.kind}, ${sure}`;
     case "break":
       return event.reasons.join(", ");
     case "cue":
