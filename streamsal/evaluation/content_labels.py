@@ -34,7 +34,7 @@ class _Entry(msgspec.Struct):
 
 
 def read_content_labels(path: Path) -> list[Stretch]:
-    """A stretch with no kind is an advert. An empty file says that all is programme."""
+    """Without a column of kinds, all are adverts. An empty file has only programme."""
     text = read_text(path).strip()
     rows = _json_rows(path, text) if text.startswith(("{", "[")) else _table_rows(path)
     stretches = (_stretch(cells, f"{path}, {place}") for place, cells in rows)
@@ -74,15 +74,15 @@ def _under_headings(path: Path, rows: list[Row]) -> list[Row]:
         if not (columns[0] and columns[1]):
             raise StreamsalError(f"{path} counts frames; give the times in seconds")
         chosen = [found[0] for found in columns if found]
-        if len(chosen) == 2 and len(cells) == 3:  # Its heading may be any word.
+        if len(chosen) == 2 and len(cells) == 3 and all(cells):  # Its heading may be any word.
             chosen += {0, 1, 2} - {*chosen}
         return [(n, ["".join(row[c : c + 1]) for c in chosen]) for n, row in rows[index + 1 :]]
     return rows
 
 
 def _stretch(cells: list[str], where: str) -> Stretch | None:
-    first, last, name = [*cells, "", ""][:3]
-    start, end, name = to_seconds(first), to_seconds(last), name.lower() or "advert"
+    start, end = (to_seconds(cell) for cell in [*cells, "", ""][:2])
+    name = cells[2].lower() if len(cells) > 2 else "advert"
     if name not in _KINDS and name not in _ACTIONS:
         raise StreamsalError(f"{where}: the kind is one of {', '.join(_NAMES)}, not {name[:40]!r}")
     if not (kind := (_KINDS | _ACTIONS)[name]):

@@ -16,6 +16,7 @@ Time = Annotated[float, Meta(ge=0, le=1e9)]
 Row = tuple[int, list[str]]  # A line's number and its cells.
 
 _TIME = re.compile(r"(\d+:){0,2}(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d\d?)?", re.IGNORECASE)
+_COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # Not a spreadsheet's error, such as #REF!
 _STARTS, _ENDS = ("start", "time", "cuts", "seconds"), ("end", "stop")
 
 
@@ -49,7 +50,7 @@ def read_rows(path: Path) -> list[Row]:
     lines = [
         (number, line)
         for number, line in enumerate(read_text(path).split("\n"), 1)
-        if line.strip(' \t,;|"') and not line.lstrip().startswith("#")
+        if line.strip(' \t,;|"') and not _COMMENT.match(line)
     ]
     common = (mark for mark in "\t;|," if 2 * sum(mark in line for _, line in lines) >= len(lines))
     delimiter = next(common, "," if any("," in line for _, line in lines) else " ")

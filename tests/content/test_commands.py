@@ -60,7 +60,9 @@ def test_saved_events_are_scored_in_seconds(cli, tmp_path):
     assert [*score["mistakes"][0].values()] == [10, 20, "programme", "advert"]
 
 
-def test_adverts_are_written_in_every_format():
+def test_adverts_are_written_in_every_format(tmp_path):
+    (edl := tmp_path / "film.edl").write_text(export(TWO_BLOCKS, "adverts", "kodi"))
+    assert read_content_labels(edl) == [(0, 20, "advert"), (150.04, 200, "advert")]
     assert export(TWO_BLOCKS, "adverts", "kodi") == "0.000\t20.000\t3\n150.040\t200.000\t3\n"
     assert "00:02:30.040 --> 00:03:20.000\nAdvert 2" in export(TWO_BLOCKS, "adverts", "vtt")
     assert all(export(TWO_BLOCKS, "adverts", name) for name in FORMATS)
@@ -99,6 +101,8 @@ def test_labels_in_any_form(tmp_path, text):
     ("text", "fault"),
     [
         ("5,9,weather", "line 1: the kind is one of"),
+        ("start,end,kind\n5,9,", "line 2: the kind is one of"),
+        ("1,2\n#REF!,9", "line 2: expected a start"),
         ("1,2\n9,5", "line 2: expected a start and a later end"),
         ("start frame,end frame\n1,50", "counts frames"),
         ("FILE PROCESSING COMPLETE 900 FRAMES AT 2500\n---\n1\t50", "counts frames"),
