@@ -146,7 +146,9 @@ def _skim(setup: Setup) -> "Operator":
 
 def _break_needs(settings: "Settings") -> tuple[str, ...]:
     settings.breaks.refuse_hindsight()  # Every run plans first, so this precedes any input.
-    return ("shots", "signals", "speech") if settings.breaks.fast else ("saliency", "scenes")
+    if settings.breaks.fast:
+        return ("shots", "signals", "speech")
+    return ("saliency", "scenes", "content")
 
 
 def _breaks(setup: Setup) -> "Operator":

@@ -7,6 +7,7 @@ from streamsal.errors import StreamsalError
 from streamsal.evaluation.content_labels import read_content_labels
 from streamsal.events import Content, Stream
 from streamsal.outputs.exports.formats import FORMATS, export
+from streamsal.pipeline.plan import Plan
 from streamsal.pipeline.survey import survey
 from streamsal.settings import Settings
 from tests.support import analysed, of
@@ -42,6 +43,10 @@ def test_content_runs_by_default_and_hindsight_is_stamped(tape):
     assert of(events, "started")[0]["delays"]["content"] == 30
     values = survey(str(tape), Settings(only=("content",))).values
     assert [(event.kind, event.frame) for event in values.select(Content)] == expected
+
+
+def test_breaks_alone_still_know_the_adverts():
+    assert "content" in Plan(Settings(only=("breaks",))).needed
 
 
 def test_a_video_is_exported_and_evaluated(cli, tape, tmp_path):
