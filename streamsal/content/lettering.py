@@ -27,8 +27,15 @@ class LetteringMeter:
     def __init__(self) -> None:
         self._previous: np.ndarray | None = None
         self._held = 0
+        self._resting = False
 
     def measure(self, grey: np.ndarray) -> Lettering:
+        # Most pictures have no text, so after one without it the next is passed over.
+        lettering = Lettering() if self._resting else self._measure(grey)
+        self._resting = not (self._resting or lettering.lines)
+        return lettering
+
+    def _measure(self, grey: np.ndarray) -> Lettering:
         previous, self._previous = self._previous, None
         sparse = np.ascontiguousarray(grey[2::_GROUND_STEP, 2::_GROUND_STEP])
         ground = cv2.medianBlur(sparse, 5)

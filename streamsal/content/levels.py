@@ -1,5 +1,7 @@
 """The level of the last few seconds of sound."""
 
+import math
+
 import numpy as np
 
 from streamsal.stream.block import SAMPLE_RATE, Track
@@ -31,4 +33,4 @@ class Levels:
 
 
 def decibels(power: float) -> float:
-    return float(10 * np.log10(power))
+    return 10 * math.log10(power)

@@ -42,13 +42,13 @@ def shape_of(picture: np.ndarray) -> int | None:
     luma = picture[0]
     height, width = luma.shape
     # Only the middle of each line counts, since a logo may lie on the border.
-    rows = luma[:, width // 3 : -width // 3].mean(axis=1).tolist()
-    columns = luma[height // 3 : -height // 3].mean(axis=0).tolist()
-    above, beside = _border(rows), _border(columns)
+    rows = cv2.reduce(luma[:, width // 3 : -width // 3], 1, cv2.REDUCE_AVG)
+    columns = cv2.reduce(luma[height // 3 : -height // 3], 0, cv2.REDUCE_AVG)
+    above, beside = _border(rows.tobytes()), _border(columns.tobytes())
     return None if above is None or beside is None else above - beside
 
 
-def _border(lines: list[float]) -> int | None:
+def _border(lines: bytes) -> int | None:
     for index in range(len(lines) // 4):
         if max(lines[index], lines[-1 - index]) > _BORDER_LEVEL:
             return index if max(lines[index + 1], lines[-2 - index]) > _LIT_LEVEL else None
