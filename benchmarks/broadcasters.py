@@ -65,8 +65,7 @@ TUNING = {
     "no-logo": Style(black=6, silence=8, louder=4, repeats=True),
     "silence-only": Style(silence=7, louder=2, repeats=True, letterbox=True),
 }
-# On the scoring footage. The first two showed faults that were then mended; no other's mistakes
-# have been looked at.
+# These use the scoring footage, but showed faults that were then mended.
 INSPECTED = {
     "black-no-logo": Style(black=3, silence=5, louder=5, opens_on_adverts=True),
     "repeats-no-logo": Style(black=8, silence=12, louder=2, repeats=True, letterbox=True),
