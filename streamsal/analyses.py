@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # "frame" runs on each picture as it arrives, and "light" on each tick. "heavy" runs on a thread of
 # its own, which overload may shed. A light analysis that needs a heavy one waits for it.
 Cost = Literal["frame", "light", "heavy"]
-Input = Literal["sound", "stills", "captions"]
+Input = Literal["sound", "stills", "greys", "captions"]
 
 
 class Setup(Struct, frozen=True):
@@ -203,7 +203,7 @@ TABLE = (
         needs=lambda s: ("shots", *_CURVES, *(("scenes",) if s.saliency.needs_scenes else ())),
     ),
     Analysis(
-        name="evidence", build=_evidence, needs=("shots",), reads=("sound", "stills", "captions")
+        name="evidence", build=_evidence, needs=("shots",), reads=("sound", "greys", "captions")
     ),
     Analysis(name="content", build=_content, emits="content", needs=("cues", "evidence")),
     Analysis(name="skim", build=_skim, emits="skim", needs=("saliency", "scenes")),

@@ -1,4 +1,4 @@
-"""Lines of text in a still, and whether they roll or stand."""
+"""Lines of text in a picture, and whether they roll or stand."""
 
 import cv2
 import numpy as np

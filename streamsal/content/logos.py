@@ -11,9 +11,8 @@ import cv2
 import numpy as np
 
 from streamsal.content.pictures import LAYOUT_HEIGHT, LAYOUT_WIDTH
-from streamsal.stream.block import Glimpse
+from streamsal.stream.block import GREY_HEIGHT, GREY_WIDTH, Glimpse
 
-WIDTH, HEIGHT = 320, 180
 # A corner reaches past the safe area of a pillarboxed or letterboxed picture.
 _CORNER_WIDTH, _CORNER_HEIGHT = 104, 48
 _DIRECTIONS = 4  # Brighter to the right, left, below and above: `d ^ 1` is the opposite of `d`.
@@ -151,8 +150,8 @@ class Logos:
     def _adopt(self, edges: np.ndarray, time: float) -> None:
         direction, y, x = np.unravel_index(edges, _SHAPE)
         opposites = np.ravel_multi_index((direction ^ 1, y, x), _SHAPE)
-        row = (y + (y >= _CORNER_HEIGHT) * (HEIGHT - _SHAPE[1])) * LAYOUT_HEIGHT // HEIGHT
-        column = (x + (x >= _CORNER_WIDTH) * (WIDTH - _SHAPE[2])) * LAYOUT_WIDTH // WIDTH
+        row = (y + (y >= _CORNER_HEIGHT) * (GREY_HEIGHT - _SHAPE[1])) * LAYOUT_HEIGHT // GREY_HEIGHT
+        column = (x + (x >= _CORNER_WIDTH) * (GREY_WIDTH - _SHAPE[2])) * LAYOUT_WIDTH // GREY_WIDTH
         cells = row * LAYOUT_WIDTH + column
         for logo in self._logos:
             shared = len(np.intersect1d(logo.edges, edges, assume_unique=True))

@@ -1,13 +1,10 @@
 """The measurements from which content is decided, live and with hindsight."""
 
-import cv2
-import numpy as np
-
 from streamsal.content import junctions, pictures
 from streamsal.content.lettering import LetteringMeter
 from streamsal.content.levels import Levels, decibels
-from streamsal.content.logos import HEIGHT, WIDTH, corner_edges
-from streamsal.stream.block import SOUND_LAG, TICK, Block, Glimpse, Junction, Pictures, Still
+from streamsal.content.logos import corner_edges
+from streamsal.stream.block import SOUND_LAG, TICK, Block, Glimpse, Grey, Junction, Pictures
 from streamsal.stream.operator import Ticked
 
 _SILENCE = -60.0  # dBFS.
@@ -25,7 +22,6 @@ class ContentMeter(Ticked):
         self._levels = Levels()
         self._junctions = junctions.JunctionFinder(self._levels)
         self._lettering = LetteringMeter()
-        self._next_second = 0
         self._captioned_until = -1.0
 
     def tick(self, block: Block) -> Block:
@@ -41,17 +37,12 @@ class ContentMeter(Ticked):
             end = min(max(caption.end, caption.known), caption.known + _LONGEST_CAPTION)
             self._captioned_until = max(self._captioned_until, end + _CAPTION_PAUSE)
         evidence: list[Glimpse | Junction] = []
-        for still in block.stills:
-            if block.pictures and still.known >= self._next_second:
-                self._next_second = int(still.known) + 1
-                evidence.append(self._glimpse(still, block.pictures, block.now))
+        if block.pictures:
+            evidence += [self._glimpse(grey, block.pictures, block.now) for grey in block.greys]
         return Block(evidence=[*evidence, *self._junctions.update(block, last=last)])
 
-    def _glimpse(self, still: Still, small: Pictures, now: float) -> Glimpse:
-        picture = small.pixels[min(int(small.times.searchsorted(still.known)), len(small) - 1)]
-        grey = cv2.cvtColor(np.ascontiguousarray(still.rgb), cv2.COLOR_RGB2GRAY)
-        if grey.shape != (HEIGHT, WIDTH):
-            grey = cv2.resize(grey, (WIDTH, HEIGHT))
+    def _glimpse(self, grey: Grey, small: Pictures, now: float) -> Glimpse:
+        picture = small.pixels[min(int(small.times.searchsorted(grey.known)), len(small) - 1)]
         powers = self._levels.between(now - SOUND_LAG - 1, now)
         level = decibels(powers.mean()) if len(powers) else None
         steady = level is not None and (
@@ -59,13 +50,13 @@ class ContentMeter(Ticked):
         )
         return Glimpse(
             known=now,
-            time=still.known,
+            time=grey.known,
             layout=pictures.layout_of(picture),
-            edges=corner_edges(grey),
+            edges=corner_edges(grey.luma),
             shape=pictures.shape_of(picture),
             bars=pictures.shows_bars(picture),
-            lettering=self._lettering.measure(grey),
+            lettering=self._lettering.measure(grey.luma),
             level=level,
             steady=bool(steady),
-            captioned=still.known <= self._captioned_until,
+            captioned=grey.known <= self._captioned_until,
         )

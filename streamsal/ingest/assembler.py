@@ -17,7 +17,7 @@ from streamsal.frame_index import ABSENT
 from streamsal.ingest.captions.reader import CaptionReader
 from streamsal.ingest.continuity import Continuity
 from streamsal.ingest.cues import CueReader
-from streamsal.ingest.decoding.video import STILL_INTERVAL, Format, Frame, Wants
+from streamsal.ingest.decoding.video import GREY_INTERVAL, STILL_INTERVAL, Format, Frame, Wants
 from streamsal.ingest.demuxer import (
     KEY_FRAME_WAIT,
     Batch,
@@ -32,12 +32,12 @@ from streamsal.ingest.liveness import NO_MEDIA
 from streamsal.ingest.message import Begin, End, StageMessage, StatusUpdate
 from streamsal.ingest.pace import SECOND
 from streamsal.ingest.packets import Missed, TimedPacket
-from streamsal.ingest.pictures import jpeg, upright
+from streamsal.ingest.pictures import jpeg, upright, upright_grey
 from streamsal.ingest.source import public_name
 from streamsal.ingest.ticks import MOST_SKEW, FrameStamp, TickCutter, gather_stamps
 from streamsal.ingest.tracks import usual_rate
 from streamsal.status import Status
-from streamsal.stream.block import TICK, Still
+from streamsal.stream.block import TICK, Grey, Still
 
 if TYPE_CHECKING:
     from streamsal.ingest.recorder import Recorder
@@ -79,6 +79,7 @@ class Assembler:
         self._counter = FrameCounter()
         self._rotation = 0
         self._still_slot: int | None = None
+        self._grey_slot: int | None = None
         self._frame_length = self._sound_end = 0.0
 
     @property
@@ -263,8 +264,11 @@ class Assembler:
             self._note_format(frame.format, time)
         cutter.add(self._stamp(time, number, frame.pts, timed, frame.picture))
         self._status.damaged += frame.damaged
+        self._rotation = frame.rotation or self._rotation
+        if frame.grey is not None and frame.time // GREY_INTERVAL != self._grey_slot:
+            self._grey_slot = frame.time // GREY_INTERVAL
+            cutter.greys.append(Grey(time, upright_grey(frame.grey, self._rotation)))
         if frame.still is not None:
-            self._rotation = frame.rotation or self._rotation
             rgb = upright(frame.still, self._rotation)
             # Each decoder makes a still as it takes its turn; only the first of a slot counts.
             if self._wants.stills and frame.time // STILL_INTERVAL != self._still_slot:

@@ -1,4 +1,4 @@
-"""From a decoded frame of any format to the small picture and the still."""
+"""From a decoded frame of any format to the small picture, the still and the grey."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import numpy as np
 from av.video.frame import VideoFrame
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 
-from streamsal.stream.block import PICTURE_HEIGHT, PICTURE_WIDTH
+from streamsal.stream.block import GREY_HEIGHT, GREY_WIDTH, PICTURE_HEIGHT, PICTURE_WIDTH
 
 STILL_SIZE = 320
 
@@ -16,7 +16,7 @@ class Shrinker:
     """Keeps its scalers between frames, so use one per thread."""
 
     def __init__(self) -> None:
-        self._small, self._large = VideoReformatter(), VideoReformatter()
+        self._small, self._large, self._grey = (VideoReformatter() for _ in range(3))
 
     def picture(self, frame: VideoFrame) -> np.ndarray:
         """Y, U and V planes in limited range. Sampling sparsely keeps the cost flat at any size."""
@@ -51,9 +51,28 @@ class Shrinker:
             threads=1,
         ).to_ndarray()
 
+    def grey(self, frame: VideoFrame) -> np.ndarray:
+        """Luma alone, which costs a third to a half of a still."""
+        return self._grey.reformat(
+            frame,
+            GREY_WIDTH,
+            GREY_HEIGHT,
+            "gray",
+            dst_colorspace=None if frame.colorspace else Colorspace.ITU601,
+            interpolation=Interpolation.AREA,
+            src_color_range=frame.color_range,
+            dst_color_range=ColorRange.JPEG,
+            threads=1,
+        ).to_ndarray()
 
-def upright(rgb: np.ndarray, rotation: int) -> np.ndarray:
-    return np.ascontiguousarray(np.rot90(rgb, round(rotation / 90)))
+
+def upright(image: np.ndarray, rotation: int) -> np.ndarray:
+    return np.ascontiguousarray(np.rot90(image, round(rotation / 90)))
+
+
+def upright_grey(luma: np.ndarray, rotation: int) -> np.ndarray:
+    """A turned picture is stretched, so that every grey has one size."""
+    return cv2.resize(upright(luma, rotation), (GREY_WIDTH, GREY_HEIGHT))
 
 
 def jpeg(rgb: np.ndarray) -> bytes:

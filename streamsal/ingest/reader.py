@@ -22,6 +22,7 @@ def read_messages(
     wants = Wants(
         sound="sound" in options.reads,
         stills="stills" in options.reads,
+        greys="greys" in options.reads,
         captions="captions" in options.reads,
         previews=bool(options.realtime or source == "-" or scheme(source)),
     )

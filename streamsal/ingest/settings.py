@@ -32,7 +32,7 @@ class InputSettings(Options, frozen=True):
 
 class IngestOptions(Struct, frozen=True, kw_only=True):
     input: InputSettings
-    reads: frozenset[str]  # Any of "sound", "stills" and "captions".
+    reads: frozenset[str]  # Any of "sound", "stills", "greys" and "captions".
     realtime: bool
     subtitles: str | None
     text: TextSettings

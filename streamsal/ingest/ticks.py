@@ -13,7 +13,7 @@ from streamsal.frame_index import FrameStamps
 from streamsal.ingest.captions.reader import CaptionReader
 from streamsal.ingest.message import Data, StageMessage, Tick
 from streamsal.ingest.sound import SoundBuffer
-from streamsal.stream.block import SOUND_LAG, TICK, Block, Missing, Pictures, Still
+from streamsal.stream.block import SOUND_LAG, TICK, Block, Grey, Missing, Pictures, Still
 
 MOST_SKEW = 10.0  # Seconds by which one track may trail the other in the multiplex.
 
@@ -47,6 +47,7 @@ class TickCutter:
         self.sound = SoundBuffer()
         self._stamps: list[FrameStamp] = []
         self.stills: list[Still] = []
+        self.greys: list[Grey] = []
         self._missing: list[Missing] = []
         self._events: list[AnyEvent] = []
         # For how many seconds of the other track one that has stopped is awaited.
@@ -135,6 +136,7 @@ class TickCutter:
             until,
             sound=self.sound.take(end if last else end - SOUND_LAG, missing=missing),
             stills=_take(self.stills, until, _known),
+            greys=_take(self.greys, until, _known),
             captions=self._captions.take(end, last) if self._captions else (),
         )
         return [data, Tick(end, last)]

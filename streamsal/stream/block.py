@@ -1,7 +1,7 @@
 """The block: everything that became known during one stretch of media time.
 
-Ingest fills in pictures, stills, sound and captions. Each operator reads what it needs and returns
-a block of what it adds. Arrays in a block are read-only and may be kept.
+Ingest fills in pictures, stills, greys, sound and captions. Each operator reads what it needs and
+returns a block of what it adds. Arrays in a block are read-only and may be kept.
 """
 
 from bisect import bisect_right
@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from streamsal.events import AnyEvent, Event
 
 PICTURE_WIDTH, PICTURE_HEIGHT = 64, 36
+GREY_WIDTH, GREY_HEIGHT = 320, 180
 SAMPLE_RATE = 16_000
 STEP_RATE = 25  # Rows of a curve per second, whatever the frame rate.
 TICK = 0.5  # Operators that join several inputs decide this often.
@@ -87,6 +88,13 @@ class Still(Struct, frozen=True):
 
     known: float
     rgb: np.ndarray
+
+
+class Grey(Struct, frozen=True):
+    """One frame a second, as upright, full-range luma of `GREY_WIDTH` by `GREY_HEIGHT`."""
+
+    known: float
+    luma: np.ndarray
 
 
 class Caption(Struct, frozen=True):
@@ -173,6 +181,7 @@ class Block(Struct, frozen=True, kw_only=True):
     sound: Track | None = None
     missing: Sequence[Missing] = ()
     stills: Sequence[Still] = ()
+    greys: Sequence[Grey] = ()
     captions: Sequence[Caption] = ()
     words: Sequence[Word] = ()
     features: Sequence[Features] = ()
@@ -189,7 +198,7 @@ class Block(Struct, frozen=True, kw_only=True):
         return not any(getattr(self, name) for name in (*_ARRAYS, *_LISTS, "curves"))
 
     def without_media(self) -> "Block":
-        return replace(self, pictures=None, sound=None, stills=())
+        return replace(self, pictures=None, sound=None, stills=(), greys=())
 
     def split(self, time: float) -> tuple["Block", "Block"]:
         """What was known at `time`, and the rest."""
@@ -233,7 +242,7 @@ class Block(Struct, frozen=True, kw_only=True):
 
 
 _ARRAYS = ("pictures", "sound")
-_LISTS = ("missing", "stills", "captions", "words", "features", "evidence", "events")
+_LISTS = ("missing", "stills", "greys", "captions", "words", "features", "evidence", "events")
 
 
 def _known(item: Any) -> float:

@@ -17,6 +17,7 @@ from streamsal.stream.block import (
     TICK,
     Block,
     Caption,
+    Grey,
     Pictures,
     Still,
     Track,
@@ -78,6 +79,10 @@ def sample_stream(seconds: int = 120, frame_rate: float = 25) -> Block:
         stills=[
             Still(float(times[i]), pixels[i].transpose(1, 2, 0).repeat(5, 0).repeat(5, 1))
             for i in times.searchsorted(np.arange(0, times[-1], TICK))
+        ],
+        greys=[
+            Grey(float(times[i]), pixels[i, 0].repeat(5, 0).repeat(5, 1))
+            for i in times.searchsorted(np.arange(0, times[-1]))
         ],
         captions=[Caption(t, t, t + 2, "Anna sails the red boat to Lisbon.", "en") for t in starts],
         events=[

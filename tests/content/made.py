@@ -6,7 +6,7 @@ import numpy as np
 from streamsal.content.detector import ContentDetector, review
 from streamsal.content.meter import ContentMeter
 from streamsal.events import Shot
-from streamsal.stream.block import SAMPLE_RATE, Block, Missing, Pictures, Still, Track
+from streamsal.stream.block import SAMPLE_RATE, Block, Grey, Missing, Pictures, Track
 from streamsal.stream.operator import run
 
 RATE = 10
@@ -58,6 +58,7 @@ class Channel:
         self._frames += count
         luma, v, u = cv2.split(cv2.cvtColor(cv2.resize(rgb, (64, 36)), cv2.COLOR_RGB2YCrCb))
         small = np.array([16 + luma * (219 / 255), u, v], np.uint8)
+        grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
         clock = np.arange(count * SAMPLE_RATE // RATE) / SAMPLE_RATE
         tone = level * np.sin(2000 * np.pi * clock)
         samples = {"noise": tone * (1.5 + np.sin(40 * clock)), "tone": tone, "silence": 0 * tone}
@@ -68,7 +69,7 @@ class Channel:
             now=self.now,
             pictures=Pictures(numbers / RATE, np.repeat(small[None], count, axis=0)),
             sound=Track(round(start * SAMPLE_RATE), samples[sound].astype("f4"), SAMPLE_RATE),
-            stills=[Still(number / RATE, rgb) for number in numbers.tolist() if number % 5 == 0],
+            greys=[Grey(number / RATE, grey) for number in numbers.tolist() if number % RATE == 0],
             events=[shot] if cut and start else [],
         )
         self._blocks.append(block)

@@ -138,5 +138,5 @@ def test_missing_input_is_no_evidence():
 
 def test_sound_alone_is_programme():
     sound = Channel().shots(40).adverts(20, 30, 15).shots(40).stream()
-    evidence = Channel().outage(0).evidence(replace(sound, pictures=None, stills=(), events=()))
+    evidence = Channel().outage(0).evidence(replace(sound, pictures=None, greys=(), events=()))
     assert both(replace(evidence, now=sound.now)) == ALL_PROGRAMME

@@ -66,6 +66,8 @@ def test_any_number_of_decoders_gives_the_same(recode, monkeypatch, name, option
     assert np.array_equal(one.pictures.times, three.pictures.times)
     assert np.array_equal(one.pictures.pixels, three.pictures.pixels)
     assert [still.known for still in one.stills] == [still.known for still in three.stills]
+    assert np.diff([grey.known for grey in one.greys[1:]]) == pytest.approx(1, abs=0.2)
+    assert [grey.known for grey in one.greys] == [grey.known for grey in three.greys]
     assert analysed(video, only="cues")[-1]["damaged"] == 0
 
 
@@ -92,6 +94,20 @@ def test_a_variable_rate_keeps_true_times(recode):
     events = analysed(recode("variable.mp4", options), only="shots")
     assert times(events)[-2:] == pytest.approx(CUTS)
     assert not of(events, "gap")
+
+
+@pytest.mark.parametrize("form", ["yuv420p", "yuvj422p", "yuv420p10le", "rgb24", "gray", "pal8"])
+def test_greys_are_upright_and_full_range_in_any_format(ffmpeg, tmp_path, form):
+    codec = {"rgb24": "png", "pal8": "png", "gray": "png"}.get(form, "libx264")
+    flat, turned = tmp_path / "flat.mov", tmp_path / "turned.mov"
+    graph = "color=black:s=400x300:d=2,drawbox=w=200:h=300:c=white:t=fill"
+    ffmpeg("-f", "lavfi", "-i", graph, "-pix_fmt", form, "-c:v", codec, flat)
+    ffmpeg("-i", flat, "-c", "copy", "-metadata:s:v", "rotate=90", turned)
+    for video, corners in ((flat, [255, 0, 255, 0]), (turned, [0, 0, 255, 255])):
+        block = decoded(video, only="content")
+        assert not block.stills
+        assert [grey.luma.shape for grey in block.greys] == [(180, 320)] * 2
+        assert block.greys[0].luma[::179, ::319].ravel() == pytest.approx(corners, abs=8)
 
 
 def test_stills_are_upright_and_undistorted(recode, ffmpeg, tmp_path):

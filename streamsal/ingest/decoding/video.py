@@ -15,7 +15,7 @@ from streamsal.ingest.packets import TimedPacket
 from streamsal.ingest.pictures import Shrinker
 from streamsal.ingest.tracks import MAX_PIXELS
 
-STILL_INTERVAL = SECOND // 2
+STILL_INTERVAL, GREY_INTERVAL = SECOND // 2, SECOND
 UNTIMED_FORMATS = ("avi", "h264", "hevc")  # They store only the order of decoding.
 _LOWRES_CODECS = ("mpeg1video", "mpeg2video", "mjpeg")
 _LOWRES_WIDTH = 240  # The narrowest picture that still serves scene features.
@@ -36,6 +36,7 @@ class Frame(Struct):
     rotation: int = 0
     damaged: bool = False
     still: np.ndarray | None = None
+    grey: np.ndarray | None = None
     preview: bool = False  # The still is of a key frame, which no shortcut has touched.
     captions: bytes | None = None
 
@@ -45,6 +46,7 @@ class Wants(NamedTuple):
 
     sound: bool
     stills: bool
+    greys: bool
     captions: bool
     previews: bool
 
@@ -60,6 +62,7 @@ class VideoDecoder:
         self._renumber = stream.container.format.name in UNTIMED_FORMATS
         self._pending: dict[Any, int] = {}
         self._still_slot: int | None = None
+        self._grey_slot: int | None = None
         self._preview_slot: int | None = None
         self._shown = self._lowres = 0
         options = {"max_pixels": str(MAX_PIXELS)}
@@ -93,7 +96,7 @@ class VideoDecoder:
     def reset(self) -> None:
         self._context.flush_buffers()
         self._pending.clear()
-        self._still_slot, self._shown = None, 0
+        self._still_slot, self._grey_slot, self._shown = None, None, 0
 
     def _frames(self, packet: Any) -> list[Frame]:
         try:
@@ -121,6 +124,9 @@ class VideoDecoder:
             aspect = self._pixel_aspect or context.sample_aspect_ratio or 1
             frame.still = self._shrinker.still(decoded, float(aspect))
             frame.rotation = decoded.rotation
+        if wants.greys and time // GREY_INTERVAL != self._grey_slot:
+            self._grey_slot = time // GREY_INTERVAL
+            frame.grey, frame.rotation = self._shrinker.grey(decoded), decoded.rotation
         if wants.captions and (captions := decoded.side_data.get(Type.A53_CC)):
             frame.captions = bytes(captions)
         return frame
