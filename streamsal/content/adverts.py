@@ -25,6 +25,9 @@ _NEARBY, _USUAL = 5, 450  # Seconds to each side: of the moment, and of what it 
 _PRIOR, _UNSUPPORTED = 0.05, 0.25
 _OPEN_ITEM = 2.0  # While an item's length is unknown, its style counts this much more.
 _USUAL_ITEM = 31.0  # Seconds, after which its other separator is overdue.
+# One gap in four is round by chance. From these shares of round gaps, items count not at all and
+# in full. The shares are taken over this many seconds to each side.
+_CHANCE_ROUND, _MOSTLY_ROUND, _GAPS_REACH = 0.4, 0.7, 150
 
 _STYLE_REASONS = ("fast cutting", "louder sound", "another picture shape", "the captions stopped")
 
@@ -34,7 +37,8 @@ def weigh_adverts(seconds: np.ndarray, separators: np.ndarray) -> dict[str, np.n
 
     An item is open if only one of its separators can be seen: it is the stream's first or last.
     """
-    times, in_item = seconds["time"], seconds["item"] > 0
+    times, regularity = seconds["time"], _regularity(seconds)
+    in_item = (seconds["item"] > 0) & (regularity > 0.5)
     is_open = np.zeros(len(seconds), bool)
     if len(separators):
         is_open |= (times < separators[0]) & (separators[0] < _USUAL_ITEM)
@@ -45,11 +49,11 @@ def weigh_adverts(seconds: np.ndarray, separators: np.ndarray) -> dict[str, np.n
     most = np.where(in_item | is_open, _MOST_STYLE, _PRIOR - 0.01)
     style *= np.clip(total, -_MOST_STYLE, most) / np.where(total == 0, 1, total)
     style[:, is_open] *= _OPEN_ITEM
-    logo = _logo(seconds["logo"], in_item)
+    logo = _logo(seconds["logo"], seconds["item"] > 0)
     supported = around(logo > 0, 2 * _NEARBY) > 0.2
     return {
         "no channel logo": logo,
-        "items of advert length": seconds["item"],
+        "items of advert length": seconds["item"] * regularity,
         "seen before": _repeats(seconds["repeat"]),
         **dict(zip(_STYLE_REASONS, style, strict=True)),
         "": -np.where(supported, _PRIOR, _UNSUPPORTED) * ~(in_item | is_open),
@@ -59,6 +63,13 @@ def weigh_adverts(seconds: np.ndarray, separators: np.ndarray) -> dict[str, np.n
 def logo_is_on(logo: np.ndarray) -> np.ndarray:
     """Where it is there for more than a moment."""
     return (logo > 0) & (around(logo, 1) > 0.3)
+
+
+def _regularity(seconds: np.ndarray) -> np.ndarray:
+    """From 0 where separators come at any time, as a film's fades do, to 1 at round times."""
+    gaps = seconds["gap"]
+    share = around(gaps * seconds["round"], _GAPS_REACH) / (around(gaps, _GAPS_REACH) + 1e-9)
+    return np.interp(share, (_CHANCE_ROUND, _MOSTLY_ROUND), (0, 1))
 
 
 def _logo(logo: np.ndarray, in_item: np.ndarray) -> np.ndarray:

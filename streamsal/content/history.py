@@ -17,6 +17,8 @@ SECOND = np.dtype(
         ("shape", "f4"),  # NaN where it is unknown.
         ("cuts", "f4"),
         ("item", "f4"),  # The second's share of the evidence that it lies in an item.
+        ("gap", "f4"),  # Its share of the strength of the separators on its two sides,
+        ("round", "?"),  # and whether they are a round time apart.
         ("repeat", "u1"),
         ("advert", "?"),  # As far as that has been decided.
         ("captioned", "?"),
@@ -71,7 +73,7 @@ class History:
             channel.logos.look(glimpse, learn=channel.learning),
             math.nan if glimpse.level is None else 10 ** (glimpse.level / 20),
             math.nan if glimpse.shape is None else glimpse.shape,
-            *(0, 0, 0, channel.was_advert(glimpse.time)),
+            *(0, 0, 0, False, 0, channel.was_advert(glimpse.time)),
             *(glimpse.captioned, glimpse.steady, glimpse.bars),
             *(text.lines, text.share, text.light, text.rolling, text.held),
         )
@@ -105,6 +107,7 @@ class History:
             rows = self.between(opening.end, closing.start)
             # Short gaps are common in programmes too, so they count for less.
             rows["item"] = np.maximum(rows["item"], odds / max(len(rows), 2 * _UNIT))
+            rows["gap"], rows["round"] = strength / max(len(rows), 1), is_round
 
     def _note_shot(self, opening: Junction, end: float) -> None:
         if opening.fingerprint is None:

@@ -98,6 +98,11 @@ def test_without_a_logo_items_of_round_lengths_are_adverts_and_other_pauses_are_
     assert both(channel(30)) == ALL_PROGRAMME
 
 
+def test_a_films_many_fades_are_no_items_although_two_are_round_by_chance():
+    channel = Channel().shots(60).adverts(22, 13.5, 37, 20, 30, 17.5, 8).shots(60)
+    assert both(channel.evidence()) == ALL_PROGRAMME
+
+
 def test_a_recording_may_open_in_the_middle_of_an_item():
     evidence = Channel().shots(12, each=1.7, level=0.08).adverts(20, 30).shots(200).evidence()
     assert outline(review(evidence)) == [(0, "advert"), (62.9, "programme")]
