@@ -148,7 +148,7 @@ def _list_format(output: Path) -> str | None:
     try:
         return format_for(output)
     except UsageError:
-        endings = ", ".join(known.endings[0] for known in FORMATS.values())
+        endings = ", ".join(known.endings[0] for known in FORMATS.values() if known.endings)
         raise UsageError(f"{output} must end in .mp4, or for a list in one of {endings}") from None
 
 
