@@ -21,7 +21,9 @@ _EDGE = 7  # Grey levels across two pixels: above coding noise, below a faint lo
 
 # The picture has changed when this share of its lit cells moved, and it is not just the light.
 _MOVED_LEVELS, _MOVED_SHARE, _MOST_CORRELATION = 6, 0.6, 0.75
-_BLACK, _WHITE = 22, 205  # Luma. A light logo cannot be seen on white.
+_BLACK = 22  # Luma.
+# A light logo shows on any ground below the first luma, and on none above the second.
+_BRIGHT, _WHITE = 170, 205
 _MEMORY = 90.0  # Seconds over which edges are counted,
 _LONGEST_SHOT = 8.0  # of which one change stands for at most this many.
 _LEAST_CHANGES, _CHANGES_APART = 6, 3  # Before the first search for logos, and between searches.
@@ -57,6 +59,7 @@ class _Logo:
     last_seen: float
     seconds: float = 0.0
     changes: int = 0
+    brightest: float = _BRIGHT  # The ground on which it is known to show.
 
     @property
     def trusted(self) -> bool:
@@ -70,7 +73,7 @@ class _Logo:
         if presence >= 0:
             return presence
         # Texture hides a faint logo as white does.
-        return presence * (1 - chance) * float((layout[self.cells] < _WHITE).mean())
+        return presence * (1 - chance) * float((layout[self.cells] < self.brightest).mean())
 
 
 class Logos:
@@ -100,6 +103,8 @@ class Logos:
                     logo.last_seen = glimpse.time
                     logo.seconds += 1
                     logo.changes += changed
+                    ground = float(layout[logo.cells].min())
+                    logo.brightest = min(max(logo.brightest, ground), _WHITE)
                 elif not logo.trusted:  # A trailer's logo must not add up from block to block.
                     logo.seconds = max(logo.seconds + presence, 0)
             if changed and self._changes >= _LEAST_CHANGES and not self._changes % _CHANGES_APART:

@@ -35,9 +35,9 @@ def bars():
     return cv2.resize(np.array([BARS], np.uint8) * 191, (320, 180), interpolation=cv2.INTER_NEAREST)
 
 
-def with_logo(rgb, place=(270, 22), text="TV1"):
+def with_logo(rgb, place=(270, 22), text="TV1", ink=255):
     marked = rgb.copy()
-    cv2.putText(marked, text, place, cv2.FONT_HERSHEY_SIMPLEX, 0.4, (255,) * 3, 1, cv2.LINE_AA)
+    cv2.putText(marked, text, place, cv2.FONT_HERSHEY_SIMPLEX, 0.4, (ink,) * 3, 1, cv2.LINE_AA)
     return cv2.addWeighted(rgb, 0.6, marked, 0.4, 0)
 
 

@@ -68,6 +68,22 @@ def test_a_logo_that_is_dropped_or_hidden_by_white_is_no_advert():
     assert both(channel.evidence()) == ALL_PROGRAMME
 
 
+def test_a_grey_logo_that_a_bright_sky_hides_is_no_advert():
+    def mark(rgb):
+        return with_logo(rgb, ink=200)
+
+    channel = Channel().shots(140, mark=lambda rgb: mark(rgb // 2))
+    channel.shots(70, mark=lambda rgb: mark(rgb // 16 + 192))
+    assert both(channel.shots(30, mark=lambda rgb: mark(rgb // 2)).evidence()) == ALL_PROGRAMME
+
+
+def test_a_white_logo_is_missed_on_a_bright_ground_that_it_has_shown_on():
+    channel = Channel().shots(140, mark=with_logo)
+    channel.shots(9, mark=lambda rgb: with_logo(rgb // 16 + 205))
+    channel.shots(70, mark=lambda rgb: rgb // 16 + 192).shots(30, mark=with_logo)
+    assert both(channel.evidence()) == [(0, "programme"), (149, "advert"), (219, "programme")]
+
+
 def test_titles_without_a_clips_watermark_are_no_advert():
     channel = Channel().shots(20).shots(150, mark=with_logo).shots(15)
     assert both(channel.evidence()) == ALL_PROGRAMME
