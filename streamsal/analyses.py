@@ -140,7 +140,7 @@ def _skim(setup: Setup) -> "Operator":
     from streamsal.skim.live import LiveSkim
 
     settings = setup.settings
-    embed = load_embedder(settings.plugins) if settings.skim.about else None
+    embed = load_embedder(settings.plugins, settings.skim.about)
     return LiveSkim(settings.skim, settings.ratio, setup.lookaheads["saliency"], embed)
 
 
@@ -206,7 +206,7 @@ TABLE = (
         name="evidence", build=_evidence, needs=("shots",), reads=("sound", "greys", "captions")
     ),
     Analysis(name="content", build=_content, emits="content", needs=("cues", "evidence")),
-    Analysis(name="skim", build=_skim, emits="skim", needs=("saliency", "scenes")),
+    Analysis(name="skim", build=_skim, emits="skim", needs=("saliency", "scenes", "content")),
     Analysis(name="breaks", build=_breaks, emits="break", needs=_break_needs),
 )
 NAMES = tuple(row.name for row in TABLE if row.emits)

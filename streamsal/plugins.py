@@ -69,9 +69,9 @@ def load_analyses(chosen: Chosen) -> Iterator[Analysis]:
         yield replace(row, name=name, plugin=name, build=partial(_build, name, row.build))
 
 
-def load_embedder(chosen: Chosen) -> "Embedder | None":
-    """The sentence embeddings of the chosen plugin that has them, if one does."""
-    points = _points(chosen, "embedding")
+def load_embedder(chosen: Chosen, topic: str | None) -> "Embedder | None":
+    """The sentence embeddings of the chosen plugin that has them, if there is a topic to find."""
+    points = _points(chosen, "embedding") if topic else []
     if len(points) > 1:
         names = ", ".join(point.name for point in points)
         raise UsageError(f"choose one plugin for sentence embeddings, not several: {names}")

@@ -89,7 +89,7 @@ def command(
         ratio=ratio,
         subtitles=subtitles,
         name=name,
-        only="shots,signals,saliency,scenes" + (",keywords" if list_format else ""),
+        only="shots,signals,saliency,scenes,content" + (",keywords" if list_format else ""),
         skim={
             "pin": parse_ranges(pin),
             "exclude": parse_ranges(exclude),
@@ -157,6 +157,7 @@ def _select(programme: "Programme", settings: "Settings", duration: float | None
     from msgspec.structs import replace
 
     from streamsal.outputs.video.edit import TOO_SHORT, on_frames, skim_rate
+    from streamsal.plugins import load_embedder
     from streamsal.skim.whole import select_skim
 
     segments = select_skim(
@@ -165,6 +166,7 @@ def _select(programme: "Programme", settings: "Settings", duration: float | None
         settings.skim,
         ratio=settings.ratio,
         duration=duration,
+        embed=load_embedder(settings.plugins, settings.skim.about),
     )
     spans = [(segment.time, segment.end) for segment in segments]
     edges = [*_cuts(programme), *_walls(settings)]

@@ -98,13 +98,13 @@ def test_a_plugin_finds_a_topic_by_its_meaning(install_plugin):
     block, settings, embed = (
         saying("yacht", 93),
         SkimSettings(about="boats"),
-        load_embedder({"sea": {}}),
+        load_embedder({"sea": {}}, "boats"),
     )
     assert not held(whole(block, 0.06, about="boats"), 93, 93.6)
     assert held(select(block, block.curves["fused"], settings, 7, embed), 93, 93.6) > 0.5
     assert held(run(LiveSkim(settings, 0.06, 1.0, embed), [block]).events, 93, 93.6) > 0.5
     with pytest.raises(StreamsalError, match=r"'sea'.*one row"):
-        load_embedder({"sea": {"rows": 2}})(["boats"])
+        load_embedder({"sea": {"rows": 2}}, "boats")(["boats"])
 
 
 def test_a_topic_without_text_is_reported_once(caplog):

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from streamsal.events import Shot, Skim, Stream
 from streamsal.outputs.page.document import for_page, render
+from streamsal.plugins import load_embedder
 from streamsal.settings import Settings
 from streamsal.skim.whole import select_skim
 from streamsal.stream.block import Block
@@ -22,8 +23,14 @@ def with_whole_skim(programme: Block, settings: Settings) -> Block:
     if "skim" not in (programme.select(Stream)[0].analyses or ()):
         return programme
     others = [event for event in programme.events if not isinstance(event, Skim)]
+    embed = load_embedder(settings.plugins, settings.skim.about)
     skim = select_skim(
-        programme, settings.saliency, settings.skim, ratio=settings.ratio, duration=None
+        programme,
+        settings.saliency,
+        settings.skim,
+        ratio=settings.ratio,
+        duration=None,
+        embed=embed,
     )
     return replace(programme, events=[*others, *skim])
 
