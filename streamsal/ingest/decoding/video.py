@@ -44,11 +44,11 @@ class Frame(Struct):
 class Wants(NamedTuple):
     """What the chosen analyses need besides the small pictures."""
 
-    sound: bool
-    stills: bool
-    greys: bool
-    captions: bool
-    previews: bool
+    sound: bool = False
+    stills: bool = False
+    greys: bool = False
+    captions: bool = False
+    previews: bool = False
 
 
 class VideoDecoder:

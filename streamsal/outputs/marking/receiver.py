@@ -45,7 +45,7 @@ class Receiver(Demuxer):
             record_in=None,
             record_for=0,
         )
-        super().__init__(source, options, Wants(False, False, False, False), None, stop)
+        super().__init__(source, options, Wants(), None, stop)
         # These are known once the first bytes have been given.
         self.live = self.in_segments = False
         self.is_verbatim = False  # The source is itself the one transport stream that is given,
