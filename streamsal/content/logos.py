@@ -51,7 +51,7 @@ def corner_edges(grey: np.ndarray) -> bytes:
     return np.packbits(edges).tobytes()
 
 
-@dataclass
+@dataclass(eq=False)
 class _Logo:
     edges: np.ndarray  # Indices into the flat array of all edges,
     opposites: np.ndarray  # and of the edges that run the other way.
@@ -79,6 +79,7 @@ class _Logo:
 class Logos:
     def __init__(self) -> None:
         self._logos: list[_Logo] = []
+        self._expected: list[_Logo] = []  # The trusted ones that were there when any last was.
         self._survivals = np.zeros((_SHAPE[0] * _SHAPE[1], _SHAPE[2]), np.float32)
         self._weight = 0.0
         self._changes = 0
@@ -92,13 +93,13 @@ class Logos:
         """Whether any trusted logo is there, from -1 to 1; 0 where nothing can be said."""
         edges = np.unpackbits(np.frombuffer(glimpse.edges, np.uint8))
         layout = np.frombuffer(glimpse.layout, np.uint8)
-        presences = [(logo, logo.presence(edges, layout)) for logo in self._logos]
-        best = max((presence for logo, presence in presences if logo.trusted), default=0.0)
+        presences = {logo: logo.presence(edges, layout) for logo in self._logos}
+        best = self._combine({logo: value for logo, value in presences.items() if logo.trusted})
         if np.count_nonzero(layout > _BLACK) < layout.size // 50:
             return max(best, 0.0)
         if learn:
             changed = self._count(glimpse.time, edges, layout)
-            for logo, presence in presences:
+            for logo, presence in presences.items():
                 if presence > 0:
                     logo.last_seen = glimpse.time
                     logo.seconds += 1
@@ -110,6 +111,14 @@ class Logos:
             if changed and self._changes >= _LEAST_CHANGES and not self._changes % _CHANGES_APART:
                 self._search(glimpse.time)
         return best
+
+    def _combine(self, presences: dict[_Logo, float]) -> float:
+        """Any logo marks programme, but one that is hidden does not excuse those that have gone."""
+        if present := [logo for logo, presence in presences.items() if presence > 0]:
+            self._expected = present
+            return max(presences.values())
+        missed = [presences[logo] for logo in self._expected if logo in presences]
+        return sum(missed) / len(missed) if missed else max(presences.values(), default=0.0)
 
     def _count(self, time: float, edges: np.ndarray, layout: np.ndarray) -> bool:
         """If the picture has changed, count the edges that outlasted that."""

@@ -79,9 +79,21 @@ def test_a_grey_logo_that_a_bright_sky_hides_is_no_advert():
 
 def test_a_white_logo_is_missed_on_a_bright_ground_that_it_has_shown_on():
     channel = Channel().shots(140, mark=with_logo)
-    channel.shots(9, mark=lambda rgb: with_logo(rgb // 16 + 205))
+    channel.shots(8.2, mark=lambda rgb: with_logo(rgb // 16 + 205))
     channel.shots(70, mark=lambda rgb: rgb // 16 + 192).shots(30, mark=with_logo)
-    assert both(channel.evidence()) == [(0, "programme"), (149, "advert"), (219, "programme")]
+    assert both(channel.evidence()) == [(0, "programme"), (148.2, "advert"), (218.2, "programme")]
+
+
+def test_an_overlay_that_white_hides_does_not_speak_for_the_others():
+    def mark(rgb):
+        return with_logo(with_logo(rgb), (14, 20), "12:05")
+
+    def white_corner(rgb):
+        rgb[:40, :80] = 255
+        return rgb
+
+    channel = Channel().shots(140.3, mark=mark).shots(90, mark=white_corner).shots(40, mark=mark)
+    assert outline(review(channel.evidence()))[1:] == [(140.3, "advert"), (230.3, "programme")]
 
 
 def test_titles_without_a_clips_watermark_are_no_advert():
