@@ -31,9 +31,8 @@ _AT_A_CUE = 1e-3  # Not quite free, so that nothing else begins there without ev
 _NOT_TELEVISION = 4.0  # Added to the way into an advert until a logo or a block has been seen.
 # The cost of being in each kind at either end of the history, as if it had begun or ended there.
 _AT_THE_ENDS = np.array([0, 2.25, 4, 1, 3])
-_COINCIDENCE = (
-    0.35  # Added to the strength of a cut where the logo or a known advert starts or ends.
-)
+# Added to the strength of a cut where the logo or a known advert starts or ends.
+_COINCIDENCE = 0.35
 _SEPARATOR_STRENGTH = 0.6  # Silence alone reaches it, and black alone does not.
 _ROUNDING = 1e-5  # Seconds.
 _SETTLED = 100.0  # The log odds of a cue.
