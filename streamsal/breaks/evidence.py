@@ -62,7 +62,7 @@ class Evidence:
             insort(self.candidates, Candidate(shot.time, shot), key=_time)
         for signal in block.select(Signal):
             self._note_signal(signal)
-        for content in block.select(Content):
+        for content in () if self._settings.fast else block.select(Content):
             self._note_content(content)
         for scene in () if self._settings.fast else block.select(Scene):
             for candidate in self._near(scene.time, 0):

@@ -127,10 +127,9 @@ def test_a_source_that_opens_on_adverts_has_only_their_end():
     assert [(e.time, e.reasons) for e in breaks(events)] == [(65, ["advert end"])]
 
 
-def test_a_block_that_is_known_too_late_for_fast_breaks_keeps_their_order_and_deadline():
-    assert [e.time for e in breaks([*advert(100, 200), *pause(150), *pause(250)], fast=True)] == [
-        250
-    ]
+def test_fast_breaks_are_the_same_whether_content_runs_or_not():
+    events = [*advert(100, 200), *pause(150), *pause(250)]
+    assert [e.time for e in breaks(events, fast=True)] == [150, 250]
 
 
 def test_none_in_the_first_seconds_of_a_file():
