@@ -44,7 +44,7 @@ class Continuity:
             return
         # Media that goes on where it stopped was only late; the wall clock tells by how much.
         lost, self._outage = max(time - self._outage, 0), None
-        length = round(lost if lost > 2 * HELD_BACK else max(lost, away), 3)
+        length = round(lost if lost > HELD_BACK + TICK / 2 else max(lost, away), 3)
         self._status.connected = True
         self._status.reconnections += 1
         self._accounted = max(time, self._cutter.closed)

@@ -36,7 +36,7 @@ class Feed:
         """What a plugin, or a later version, may send."""
         return [
             Custom(name="logo.seen", fields={"corner": "left"}, **self._fields()),
-            Custom(name="content", **self._fields()),
+            Custom(name="applause", **self._fields()),
             Signal(kind="bars", state="flickers", **self._fields()),
             self.stream("paused"),
         ]
