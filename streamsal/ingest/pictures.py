@@ -10,6 +10,8 @@ from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoRef
 from streamsal.stream.block import GREY_HEIGHT, GREY_WIDTH, PICTURE_HEIGHT, PICTURE_WIDTH
 
 STILL_SIZE = 320
+_BT2020 = 9
+_SCALABLE_MATRICES = (0, 1, 2, 4, 5, 6, 7, _BT2020)  # By their numbers in H.273.
 
 
 class Shrinker:
@@ -64,6 +66,12 @@ class Shrinker:
             dst_color_range=ColorRange.JPEG,
             threads=1,
         ).to_ndarray()
+
+
+def make_scalable(frame: VideoFrame) -> None:
+    """FFmpeg's scaler refuses rare colour matrices. As BT.2020's, they keep their brightness."""
+    if frame.colorspace not in _SCALABLE_MATRICES:
+        frame.colorspace = _BT2020
 
 
 def upright(image: np.ndarray, rotation: int) -> np.ndarray:

@@ -89,6 +89,23 @@ def test_skipped_frames_never_move_a_cut(recode, monkeypatch, options):
     assert times(analysed(video, only="shots")) == times(whole) == [*CUTS, 9.2, 12.0]
 
 
+@pytest.mark.parametrize("cores", [1, 2, 3])
+@pytest.mark.parametrize("ending", ["flv", "mp4"])
+def test_parameter_sets_that_are_sent_once_reach_every_decoder(data, monkeypatch, ending, cores):
+    monkeypatch.setattr(pool, "_cores", lambda: cores)
+    events = analysed(data / f"faults/new_parameters.{ending}", only="shots")
+    assert [shot["frame"] for shot in of(events, "shot")] == [41, 102, 163, 204]
+    assert len(of(events, "format")) == 1
+
+
+@pytest.mark.parametrize("matrix", [8, 10, 14])
+def test_rare_colour_matrices_are_analysed_and_drawn(recode, cli, tmp_path, matrix):
+    video = recode("rare.ts", f"-bsf:v h264_metadata=matrix_coefficients={matrix}")
+    assert times(analysed(video, **WITH_STILLS)) == pytest.approx(CUTS)
+    assert cli("stills", video, "-o", tmp_path).returncode == 0
+    assert list(tmp_path.glob("*.jpg"))
+
+
 def test_a_variable_rate_keeps_true_times(recode):
     options = "-vf select=not(between(t\\,1\\,3))*(lt(t\\,5)+not(mod(n\\,2))) -fps_mode vfr"
     events = analysed(recode("variable.mp4", options), only="shots")

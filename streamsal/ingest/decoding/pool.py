@@ -128,6 +128,11 @@ class DecoderPool:
         worker = self._decoders[self._turn]
         worker.steps.append(partial(_decode, worker.decoder, timed, self._since))
         self._packets += 1
+        if timed.packet.is_keyframe and timed.packet.has_sidedata("new_extradata"):
+            # New parameter sets may be sent only this once, and every decoder will need them.
+            for other in self._decoders:
+                if other is not worker:
+                    other.steps.append(partial(_prime, other.decoder, timed))
 
     def _drain(self, at: TimedPacket, first: list[TimedPacket], until: int) -> TimedPacket:
         worker = self._decoders[self._turn]
@@ -145,6 +150,11 @@ class DecoderPool:
 def _decode(decoder: VideoDecoder, timed: TimedPacket, since: int) -> None:
     frames: list[Frame] = decoder.decode(timed)
     timed.frames = [frame for frame in frames if frame.time >= since]
+
+
+def _prime(decoder: VideoDecoder, timed: TimedPacket) -> None:
+    decoder.decode(timed)
+    decoder.drain()
 
 
 def _perform(steps: list[Callable[[], None]]) -> None:

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from streamsal.ingest.pace import SECOND
 from streamsal.ingest.packets import TimedPacket
-from streamsal.ingest.pictures import Shrinker
+from streamsal.ingest.pictures import Shrinker, make_scalable
 from streamsal.ingest.tracks import MAX_PIXELS
 
 STILL_INTERVAL, GREY_INTERVAL = SECOND // 2, SECOND
@@ -113,6 +113,7 @@ class VideoDecoder:
         size = decoded.width, decoded.height
         if self._lowres:
             size = context.coded_width, context.coded_height
+        make_scalable(decoded)
         picture = self._shrinker.picture(decoded)
         frame = Frame(time, decoded.pts, picture, Format(*size, context.framerate))
         frame.damaged = decoded.is_corrupt

@@ -10,6 +10,7 @@ import av
 from av.video.frame import PictureType
 
 from streamsal.errors import StreamsalError
+from streamsal.ingest.pictures import make_scalable
 from streamsal.outputs.video.packets import CodedTrack, FootagePacket
 
 # Times closer than this name the same frame; Matroska rounds to milliseconds.
@@ -168,6 +169,7 @@ class PictureReader:
         stated = feed.format.aspect and Fraction(*feed.format.aspect)
         aspect = stated or feed.decoder.sample_aspect_ratio or Fraction(1)
         for frame in frames:
+            make_scalable(frame)
             time = self._times.popleft() if self._times else (frame.pts or 0) / _CLOCK
             self._latest = max(time, self._latest + 0.001)  # As ingest keeps times rising.
             self._ready.append(Picture(self._latest, frame, feed, aspect))
