@@ -17,6 +17,7 @@ from streamsal.timecode import to_timecode
 log = logging.getLogger(__name__)
 
 _EDL_EVENTS = 999
+_SMPTE_RATES = (24, 25, 30, 48, 50, 60)  # OpenTimelineIO writes timecodes at no others.
 
 
 def write_edl(cuts: CutList) -> str:
@@ -102,7 +103,7 @@ def write_otio(cuts: CutList) -> str:
 
 def write_fcp7(cuts: CutList) -> str:
     """The XML of Final Cut Pro 7 (xmeml), which Premiere Pro and Resolve import."""
-    if cuts.rate.denominator not in (1, 1001):
+    if cuts.rate.denominator not in (1, 1001) or round(cuts.rate) not in _SMPTE_RATES:
         raise UsageError(f"fcp7 cannot hold a rate of {cuts.rate}; set a usual one with --rate")
     return _through_otio(cuts, "fcp_xml")
 

@@ -93,6 +93,12 @@ def test_uneven_frames_are_placed_by_their_time(make_events):
     assert "200 I -1" in export(events, "shots", "qp")
 
 
+@pytest.mark.parametrize("rate", [15, 120])
+def test_fcp7_asks_for_a_usual_rate(make_events, rate):
+    with pytest.raises(UsageError, match="--rate"):
+        export(make_events(), "shots", "fcp7", Choices(rate=Fraction(rate)))
+
+
 @pytest.mark.parametrize("to", ["fcpxml", "fcp7", "edl"])
 def test_names_stay_text(make_events, to):
     name = 'a <b> & "c"\x01\n009  X'
