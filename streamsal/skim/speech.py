@@ -24,6 +24,8 @@ _FULL_STOP = 0.3  # Seconds more on each side, which make a pause likely to end 
 _PROBABILITIES, _SHARES = (0.08, 0.5, 1.0), (0.0, 0.85, 1.0)
 _BACKGROUND = 0.125  # Voices under this share of the loud moments' amplitude (18 dB) are a murmur.
 _LOUD = 0.985  # The quantile of the amplitude that stands for those moments.
+# Quiet dialogue is told from a murmur by the detector, which is this sure of a fifth of it or more.
+_DISTINCT, _DISTINCT_SHARE = 0.98, 0.2
 _LEVEL_REACH = 4 * STEP_RATE  # The steps on each side from which the voices' level is taken.
 _LONGEST_HESITATION = 2.0  # Seconds between two captions of one sentence.
 _SENTENCE_END = re.compile(r"[.!?\u2026\u3002\uff01\uff1f\u061f\u0964]\W*$")
@@ -83,8 +85,10 @@ class Speech:
     def _is_murmur(self, first: int, last: int) -> bool:
         """Whether the voices around those steps are only background, which an edge may cross."""
         around = first - _LEVEL_REACH, last + _LEVEL_REACH
-        levels = np.sort(self._amplitude.steps(*around)[self._heard.steps(*around) > THRESHOLD])
-        return len(levels) > 0 and levels[len(levels) // 2] < self._murmur
+        heard = self._heard.steps(*around)
+        levels = np.sort(self._amplitude.steps(*around)[heard > THRESHOLD])
+        is_distinct = (heard > _DISTINCT).sum() >= _DISTINCT_SHARE * len(levels)
+        return not is_distinct and levels[len(levels) // 2] < self._murmur
 
     def _add_caption(self, caption: Caption) -> None:
         if lines := spoken_lines(caption.text):
