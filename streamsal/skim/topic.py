@@ -1,6 +1,7 @@
 """How far the words of a part of the programme are on the topic that was asked for."""
 
 import re
+import unicodedata
 from bisect import bisect_left, insort
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
@@ -11,6 +12,7 @@ import numpy as np
 from streamsal.stream.block import Block, Word
 from streamsal.text.languages import language_code
 from streamsal.text.spoken import split_words
+from streamsal.text.stopwords import FUNCTION_WORDS
 
 Embedder = Callable[[Sequence[str]], np.ndarray]  # One row for each text.
 
@@ -18,9 +20,10 @@ NO_TEXT = "there are no subtitles, captions or transcript%s, so the skim cannot 
 
 _NEARBY, _NEARBY_SHARE = 6.0, 0.4  # Talk stays on a topic for some seconds without naming it.
 _DOUBT = 0.3  # What is left of it after each different word of the topic.
-_CONTENT_WEIGHT = 0.5  # Lighter words are articles, pronouns and the like.
+_CONTENT_WEIGHT = 0.5  # Lighter words are pronouns, adverbs and the like.
 _COSINES = (0.2, 0.6)  # Usual for unrelated sentences, and for those on one subject.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Thai, Lao, Japanese, Chinese.
+# Thai, Lao, Japanese and Chinese have no spaces, and Korean none before its particles.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]")
 _START = attrgetter("start")
 
 
@@ -29,15 +32,17 @@ class Topic:
 
     def __init__(self, about: str, embed: Embedder | None = None) -> None:
         self.has_text = False
-        self._terms = [text.casefold() for text, _ in split_words(about)]
+        spelled = unicodedata.normalize("NFC", about).replace("\u2019", "'")  # As captions are.
+        self._terms = [text.casefold() for text, _ in split_words(spelled)]
         self._embed = embed
         self._meaning = _unit(embed([about])[0]) if embed else None
-        self._stem = _stemmer("en")
+        self._language = "en"
         self._words: list[Word] = []
+        _stemmer(self._language)  # The slow import belongs before a live feed is read.
 
     def add(self, block: Block) -> None:
         for caption in block.captions:
-            self._stem = _stemmer(language_code(caption.language) or "en")
+            self._language = language_code(caption.language) or "en"
         for word in block.words:
             self.has_text = True
             insort(self._words, word, key=_START)
@@ -61,13 +66,15 @@ class Topic:
         return self._words[first:stop]
 
     def _match(self, words: list[Word]) -> float:
-        lightest = _CONTENT_WEIGHT if len(self._terms) > 1 else 0
+        stem, links = _stemmer(self._language), FUNCTION_WORDS.get(self._language, ())
+        terms = [term for term in self._terms if term not in links] or self._terms
+        lightest = _CONTENT_WEIGHT if len(terms) > 1 else 0
         said = [word.text.casefold() for word in words if word.weight >= lightest]
-        stems, text = set(map(self._stem, said)), "".join(said)
+        stems, text = set(map(stem, said)), "".join(said)
         found = {
-            self._stem(term)
-            for term in self._terms
-            if (term in text if _UNSPACED.search(term) else self._stem(term) in stems)
+            stem(term)
+            for term in terms
+            if (term in text if _UNSPACED.search(term) else stem(term) in stems)
         }
         return 1 - _DOUBT ** len(found)
 

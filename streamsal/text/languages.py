@@ -6,10 +6,10 @@ import re
 _SPELLINGS = (
     "ar ara arabic,bg bul,cs ces cze czech,da dan danish,de deu ger german,el ell gre greek,"
     "en eng english,es spa spanish,fa fas per,fi fin finnish,fr fra fre french,he heb hebrew,"
-    "hi hin hindi,hr hrv,hu hun,id ind,it ita italian,ja jpn japanese,ko kor korean,"
-    "nl nld dut dutch,no nor nob nb norwegian,pl pol polish,pt por portuguese,ro ron rum,"
-    "ru rus russian,sk slk slo,sr srp,sv swe swedish,th tha,tr tur turkish,uk ukr,vi vie,"
-    "zh zho chi chinese"
+    "hi hin hindi,hr hrv,hu hun hungarian,id ind,it ita italian,ja jpn japanese,ko kor korean,"
+    "nl nld dut dutch,no nor nob nb norwegian,pl pol polish,pt por portuguese,"
+    "ro ron rum romanian,ru rus russian,sk slk slo,sr srp,sv swe swedish,th tha,tr tur turkish,"
+    "uk ukr,vi vie,zh zho chi chinese"
 )
 _CODES = {name: row[:2] for row in _SPELLINGS.split(",") for name in row.split()}
 

@@ -47,6 +47,27 @@ _BEFORE_NOUNS = {
 }
 BEFORE_NOUNS = {language: frozenset(words.split()) for language, words in _BEFORE_NOUNS.items()}
 
+# By language: with those, the words that only hold a phrase together.
+_LINKS = {
+    "da": "den det de og eller af i på til om med for er",
+    "de": "der die das den dem des ein eine einer eines und oder von vom in im zu zum zur auf für "
+    "mit über ist",
+    "en": "the a an my your his her its our their this that and or of in on at to for with about "
+    "is are was were be do does did has have can will how what why",
+    "es": "y o de en a con por para sobre que es",
+    "fr": "et ou de en à dans sur pour avec que est",
+    "it": "i lo e o di da in a con per su che è",
+    "nl": "het en of van in op voor met over is",
+    "no": "den det de og eller av i på til om med for er",
+    "pt": "a e ou de em com por para sobre que é",
+    "ru": "и или в на о об с по для из к что как",
+    "sv": "den det de och eller av i på till om med för är",
+}
+FUNCTION_WORDS = {
+    language: BEFORE_NOUNS.get(language, frozenset()).union(words.split())
+    for language, words in _LINKS.items()
+}
+
 # Captions that name a sound without brackets.
 _SOUNDS = """
     applause applauding laughter laughing laughs chuckles cheering cheers sighs gasps groans

@@ -10,8 +10,10 @@ from streamsal.plugins import load_embedder
 from streamsal.saliency.settings import SaliencySettings
 from streamsal.skim.live import LiveSkim
 from streamsal.skim.settings import SkimSettings
+from streamsal.skim.speech import BROKEN, Speech
+from streamsal.skim.topic import Topic
 from streamsal.skim.whole import select, select_skim
-from streamsal.stream.block import Track, Word
+from streamsal.stream.block import Block, Caption, Track, Word
 from streamsal.stream.conformance import check_operator
 from streamsal.stream.operator import run
 from tests.skim.test_selection import both, calm, held, live, lively, whole
@@ -50,6 +52,16 @@ def test_the_cross_fade_stays_in_pauses(skim):
         assert not speech[max(edge - 4, 0) : edge + 4].any()
 
 
+@pytest.mark.parametrize(("probability", "is_dialogue"), [(0.99, True), (0.85, False)])
+def test_quiet_voices_are_background_only_if_they_are_indistinct(probability, is_dialogue):
+    audio = np.full((25 * 60, 3), 0.01, np.float32)
+    audio[:125] = 0.5
+    heard = np.full(25 * 60, probability, np.float32)
+    speech = Speech(60, 0.2)
+    speech.add(Block(now=60, curves={"audio": Track(0, audio), "speech": Track(0, heard)}))
+    assert (speech.flaw(30) >= BROKEN) == is_dialogue
+
+
 @both
 def test_no_segment_is_shorter_than_asked(skim):
     assert min(each.end - each.time for each in skim(lively(400), shortest=8)) > 7.99
@@ -86,6 +98,28 @@ def test_a_topic_is_found_by_its_stem(skim):
     block = saying("Sailing", 93)
     assert not held(skim(block, 0.06), 93, 93.6)
     assert held(skim(block, 0.06, about="sails"), 93, 93.6) > 0.5
+
+
+@pytest.mark.parametrize(
+    ("about", "language", "said", "is_on_it"),
+    [
+        ("the history of the church", "en", "the weather", False),
+        ("the history of the church", "en", "two churches", True),
+        ("die Geschichte der Kirche", "de", "der Hund", False),
+        ("the", "en", "the weather", True),
+        ("cafe\u0301", "fr", "un caf\u00e9", True),
+        ("Anna\u2019s", "en", "Anna came", True),
+        ("Anna\u2019s", "en", "plan s", False),
+        ("태양광", "ko", "태양광은 싸다", True),
+        ("hajó", "hu", "hajók", True),
+    ],
+)
+def test_a_topic_is_matched_by_its_own_words(about, language, said, is_on_it):
+    topic = Topic(about)
+    words = [Word(3, 1, 2, text, 0.5) for text in said.split()]
+    caption = Caption(known=3, start=1, end=2, text=said, language=language)
+    topic.add(Block(words=words, captions=[caption]))
+    assert (topic.relevance(0, 3) > 0.5) == is_on_it
 
 
 def test_a_plugin_finds_a_topic_by_its_meaning(install_plugin):
