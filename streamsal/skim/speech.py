@@ -22,10 +22,11 @@ _BREATH = 0.1  # Seconds; about the detector's error at the ends of a phrase.
 _FULL_STOP = 0.3  # Seconds more on each side, which make a pause likely to end a sentence.
 # Doubt counts too, since a voice under music is often given less than 0.5.
 _PROBABILITIES, _SHARES = (0.08, 0.5, 1.0), (0.0, 0.85, 1.0)
-_BACKGROUND = 0.125  # Voices under this share of the loud moments' amplitude (18 dB) are a murmur.
+_BACKGROUND = 0.125  # Voices under this share of the loud moments' amplitude (18 dB) are quiet.
 _LOUD = 0.985  # The quantile of the amplitude that stands for those moments.
-# Quiet dialogue is told from a murmur by the detector, which is this sure of a fifth of it or more.
-_DISTINCT, _DISTINCT_SHARE = 0.98, 0.2
+# Quiet dialogue is told from a murmur by the detector, which is this sure of a tenth of it or more.
+_DISTINCT, _DISTINCT_SHARE = 0.98, 0.1
+_DISTINCT_REACH = 20 * STEP_RATE  # The steps on each side that this is judged by.
 _LEVEL_REACH = 4 * STEP_RATE  # The steps on each side from which the voices' level is taken.
 _LONGEST_HESITATION = 2.0  # Seconds between two captions of one sentence.
 _SENTENCE_END = re.compile(r"[.!?\u2026\u3002\uff01\uff1f\u061f\u0964]\W*$")
@@ -85,10 +86,11 @@ class Speech:
     def _is_murmur(self, first: int, last: int) -> bool:
         """Whether the voices around those steps are only background, which an edge may cross."""
         around = first - _LEVEL_REACH, last + _LEVEL_REACH
-        heard = self._heard.steps(*around)
-        levels = np.sort(self._amplitude.steps(*around)[heard > THRESHOLD])
-        is_distinct = (heard > _DISTINCT).sum() >= _DISTINCT_SHARE * len(levels)
-        return not is_distinct and levels[len(levels) // 2] < self._murmur
+        levels = np.sort(self._amplitude.steps(*around)[self._heard.steps(*around) > THRESHOLD])
+        if not len(levels) or levels[len(levels) // 2] >= self._murmur:
+            return False
+        heard = self._heard.steps(first - _DISTINCT_REACH, last + _DISTINCT_REACH)
+        return bool((heard > _DISTINCT).sum() < _DISTINCT_SHARE * (heard > THRESHOLD).sum())
 
     def _add_caption(self, caption: Caption) -> None:
         if lines := spoken_lines(caption.text):

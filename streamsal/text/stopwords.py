@@ -60,7 +60,7 @@ _LINKS = {
     "nl": "het en of van in op voor met over is",
     "no": "den det de og eller av i på til om med for er",
     "pt": "a e ou de em com por para sobre que é",
-    "ru": "и или в на о об с по для из к что как",
+    "ru": "и или в на о об с по для из к что как",  # noqa: RUF001
     "sv": "den det de och eller av i på till om med för är",
 }
 FUNCTION_WORDS = {
