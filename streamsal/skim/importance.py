@@ -20,7 +20,7 @@ _SAME_VIEW = 10.0  # Luma distance, which allows for a speaker's gestures.
 
 # Titles, greetings and sign-offs take this share of each end, up to so many seconds.
 _END_SHARE, _LONGEST_END = 0.2, 60.0
-_LIVE_OPENING = 20.0  # Seconds, for a stream of unknown length.
+_TITLES = 20.0  # The opening's seconds for what stands out, and in a stream of unknown length.
 _AT_THE_END = 0.35  # The factor for the very first and last moment.
 _AT_THE_FINISH = 0.85  # And the least for what stands out near the end, as a race's finish does.
 _COLD_OPEN = 0.6  # The same near the start, where it is more often a title.
@@ -40,11 +40,12 @@ def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _place(context: SkimContext, time: float, stands_out: bool) -> float:
     first, last = context.bounds
-    ramp = min(_END_SHARE * (last - first), _LONGEST_END) if last < np.inf else _LIVE_OPENING
+    ramp = min(_END_SHARE * (last - first), _LONGEST_END) if last < np.inf else _TITLES
     factors = np.interp((time - first, last - time), (0, ramp), (_AT_THE_END, 1))
     opening, closing = factors.tolist()
     if stands_out:
-        opening, closing = max(opening, _COLD_OPEN), max(closing, _AT_THE_FINISH)
+        early = float(np.interp(time - first, (0, _TITLES), (_AT_THE_END, 1)))
+        opening, closing = max(opening, early, _COLD_OPEN), max(closing, _AT_THE_FINISH)
     return float(min(opening, closing))
 
 

@@ -53,6 +53,8 @@ def select_skim(
     if (seconds := programme.now - left_out.seconds(programme.now)) < min(1, programme.now):
         log.warning("all of this seems to be adverts, credits, bars or slates, so none is left out")
         settings, seconds = replace(settings, include=get_args(OtherContent)), programme.now
+    elif (others := programme.now - seconds) >= 1:
+        log.info("leaving out %.0f s of adverts, credits, bars or slates; see skim.include", others)
     if duration is None:
         if ratio is None or not 0 < ratio <= 1:
             raise UsageError("a skim needs a duration, or a ratio above 0 and at most 1")

@@ -87,6 +87,17 @@ def test_adverts_earn_nothing_and_late_news_breaks_no_deadline(delay):
     assert held(select_skim(block, *settings, ratio=0.2, duration=None)) == pytest.approx(60, 0.02)
 
 
+def test_a_file_skim_says_what_it_leaves_out(caplog):
+    caplog.set_level("INFO", "streamsal")
+    block = replace(lively(400), events=content(*ADVERT))
+    select_skim(block, SaliencySettings(), SkimSettings(), ratio=0.2, duration=None)
+    assert "leaving out 100 s" in caplog.text
+
+
+def test_what_stands_out_after_the_titles_loses_nothing():
+    assert held(whole(calm(300, [(25, 28, 0.9), (150, 153, 0.7)]), 0.012), 25, 28) > 2
+
+
 def test_titles_and_sign_offs_give_way_but_a_finish_does_not():
     segments = whole(calm(200, [(0, 200, 0.4)]))
     assert not held(segments, 0, 15) + held(segments, 185, 200)
