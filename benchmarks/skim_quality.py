@@ -1,6 +1,6 @@
 """What a 20% skim holds, live and from a file, beside random and evenly spaced selection.
 
-    python -m benchmarks.skim_quality [planted] [scenes] [budget] [bursts] [edges]
+    python -m benchmarks.skim_quality [planted] [scenes] [budget] [bursts] [edges] [adverts]
 
 Everything runs through the whole engine with default settings. Planting needs ffmpeg, and
 `edges` the `training` extra.
@@ -15,8 +15,10 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import broadcasters
 from benchmarks.inputs import DATA
 from benchmarks.planting import plant, plant_bursts
+from streamsal.evaluation.content_labels import read_content_labels
 from streamsal.evaluation.saliency import DRAWS, even_spans, random_spans
 from streamsal.events import Skim
 from streamsal.pipeline.survey import survey
@@ -123,6 +125,22 @@ def edges() -> Iterator[str]:
         yield _row(group, *(100 * np.mean(found) for found in inside))
 
 
+def adverts() -> Iterator[str]:
+    yield "Percent of a 20% skim that is adverts, on made channels without cues"
+    yield _row("", "live", "file", "random", "even")
+    rows = []
+    for name in broadcasters.SCORING:
+        video, labels = broadcasters.build(name)
+        blocks = [(a, b) for a, b, kind in read_content_labels(labels) if kind == "advert"]
+
+        def share(chosen, blocks=blocks):
+            return 100 * sum(shared(chosen, *block) for block in blocks) / Spans(chosen).total
+
+        rows.append(beside_baselines(video, share))
+        yield _row(name, *rows[-1])
+    yield _row("mean", *np.mean(rows, axis=0))
+
+
 def scenes() -> Iterator[str]:
     labels = json.loads(BUNNY.with_suffix(".scenes.json").read_text())
     labelled = list(pairwise([labels["labelled_from"], *labels["scene_starts"]]))
@@ -141,7 +159,8 @@ def budget() -> Iterator[str]:
     yield _row("", "live 600s", "live end", "file", "delay s", "segment s")
     for preset in ("smooth", "paper"):
         for ratio in (0.05, 0.2, 0.5):
-            duration, live, whole = skims(BUNNY, ratio, skim={"preset": preset})
+            settings = {"preset": preset, "include": ["credits"]}  # So that all of it earns.
+            duration, live, whole = skims(BUNNY, ratio, skim=settings)
             kept = [100 * Spans(spans(skim)).total / duration for skim in (live, whole)]
             delay = max(segment.decided - segment.end for segment in live)
             mean = ratio * duration / len(whole)
@@ -161,6 +180,7 @@ if __name__ == "__main__":
         "budget": budget,
         "bursts": bursts,
         "edges": edges,
+        "adverts": adverts,
     }
     for part in sys.argv[1:] or parts:
         for line in parts[part]():
