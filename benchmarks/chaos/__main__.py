@@ -126,6 +126,7 @@ def main() -> None:
         list(streamsal.analyze(folder / f"{name}.mp4", only="shots,signals", signals=_LENIENT))
         for name in ("programme", "advert")
     ]
+    list(streamsal.analyze(folder / "programme0.ts"))  # Or four workers would compile at once.
     with ExitStack() as stack:
         channels, epoch = start_senders(stack, folder, seconds, arguments.seed)
         watch(stack, channels, epoch, seconds, folder / "serve.log")

@@ -47,7 +47,7 @@ def score(channel: Channel, clean: list[list[AnyEvent]]) -> Score:
 
     joined, error, found = aired(started), 0.0, []
     for arrived, event in channel.events:
-        if isinstance(event, Shot):
+        if isinstance(event, Shot | Signal):
             error = 0 if channel.segmented else event.time + joined - aired(event)
         time = event.time + joined - error
         end = time + getattr(event, "end", event.time) - event.time + isinstance(event, Saliency)

@@ -19,6 +19,7 @@ _FORWARD_IN_FILES = 3600 * SECOND  # A container with an index may hold a frame 
 _NOTICED = SECOND
 _PARSER_DELAY = 3  # Packets from the one that is flagged as broken to the first after the loss.
 _PROBING = SECOND // 2  # About how long a new connection's first packet waits to be read.
+_KEY_FRAME_WAIT = SECOND  # It may wait longer, since probing goes on to a key frame.
 _SKEW = 3 * SECOND  # How far apart tracks may be multiplexed.
 
 
@@ -142,15 +143,16 @@ class MediaClock:
             return False
         due = (self.now if clock.last is None else clock.last) + clock.step
         leap = 0 if stamp is None else _unwrap(stamp + clock.offset - due)
-        passed = self._skipped or 0
+        passed, doubt = self._skipped or 0, _BACKWARD
         if self._follows_wall and self._skipped is None:
             passed = max(self.wall.present() - self.now - self._returning * _PROBING, 0)
+            doubt += self._returning * _KEY_FRAME_WAIT
         jumps = not -backward <= leap <= self._forward and passed > _NOTICED
         if not (self._returning or jumps or passed > self._timeout + _NOTICED + self._frame):
             return False
         # Timestamps that ran on through the loss tell its length more exactly than any estimate.
-        ran_on = passed - min(passed // 2 + _BACKWARD, _FORWARD) <= leap <= passed + _FORWARD
-        if ran_on and not self._restarting:
+        least = max(passed - min(passed // 2 + doubt, _FORWARD), -_BACKWARD)
+        if least <= leap <= passed + _FORWARD and not self._restarting:
             self.now = due + leap
             offset = self._leader.offset
         else:

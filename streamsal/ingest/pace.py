@@ -60,8 +60,8 @@ class DriftFollower:
         self._window, self._rate = (picture, sound), 0.0
         skew = sound - picture
         if not 0.5 < (sound - sound_start) / (picture - start) < 1.5:
-            self._usual = None  # One track stalled or leapt, which is no drift.
-        elif self._usual is None:
+            return  # One track stalled or leapt, which is no drift.
+        if self._usual is None:
             self._usual = skew
         elif (excess := abs(skew - self._usual) - _SKEW_JITTER) > 0:
             rate = min(excess / _FULL_CORRECTION, 0.75) ** 3
