@@ -10,6 +10,8 @@ from streamsal.cli.display import progress_bar, show
 from streamsal.cli.options import (
     Assignments,
     Config,
+    Name,
+    Program,
     Source,
     Subtitles,
     gather_settings,
@@ -25,8 +27,6 @@ log = logging.getLogger(__name__)
 
 Count = Annotated[int | None, typer.Option(metavar="N", help="The best so many breaks.")]
 Every = Annotated[float | None, length_option("One break about this often, such as 8:00.")]
-Name = Annotated[str | None, typer.Option(help="The source's name in events.")]
-Program = Annotated[int | None, typer.Option(help="The programme of a transport stream.")]
 
 
 def command(

@@ -13,12 +13,14 @@ import typer
 from msgspec.structs import replace
 from typer import Option
 
-from streamsal.cli.breaks import Count, Every, Name, Program, find_breaks, show_breaks
+from streamsal.cli.breaks import Count, Every, find_breaks, show_breaks
 from streamsal.cli.display import show
 from streamsal.cli.options import (
     Assignments,
     Config,
     Force,
+    Name,
+    Program,
     Source,
     Subtitles,
     gather_settings,

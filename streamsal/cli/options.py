@@ -27,6 +27,8 @@ Subtitles = Annotated[
     Path | None, typer.Option(metavar="FILE", help="SRT, WebVTT, ASS or TTML subtitles.")
 ]
 Ratio = Annotated[float | None, typer.Option(help="The skim's share of the time.  [default: 0.2]")]
+Name = Annotated[str | None, typer.Option(help="The source's name in events.")]
+Program = Annotated[int | None, typer.Option(help="The programme of a transport stream.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace what is there.")]
 
 # For the commands that write clips and stills.

@@ -16,6 +16,7 @@ from streamsal.cli.display import progress_bar, show
 from streamsal.cli.options import (
     Assignments,
     Config,
+    Program,
     Source,
     Subtitles,
     gather_settings,
@@ -53,7 +54,7 @@ def command(
     min_shot: Annotated[float | None, length_option("The shortest shot.")] = None,
     deadline: Annotated[float | None, length_option("The delay of scenes. [default: 30]")] = None,
     fast_breaks: Annotated[bool, Option("--fast-breaks", help="Decide breaks in 2 s.")] = False,
-    program: Annotated[int | None, Option(help="The programme of a transport stream.")] = None,
+    program: Program = None,
     audio: Annotated[str | None, Option(metavar="TRACK", help="An index or a language.")] = None,
     hardware: Annotated[
         str | None, Option(metavar="KIND", help="Decode on hardware, such as cuda or vaapi.")

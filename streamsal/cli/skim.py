@@ -17,6 +17,7 @@ from streamsal.cli.options import (
     Config,
     Crf,
     Force,
+    Name,
     Ratio,
     Source,
     Speed,
@@ -67,7 +68,7 @@ def command(
     preset: Annotated[
         str | None, typer.Option(metavar="NAME", help="How to select: smooth, or paper.")
     ] = None,
-    name: Annotated[str | None, typer.Option(help="The source's name in events.")] = None,
+    name: Name = None,
     aspect: Aspect = None,
     crf: Crf = None,
     speed: Speed = None,
