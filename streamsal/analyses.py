@@ -28,6 +28,7 @@ class Setup(Struct, frozen=True):
     started: Stream
     lookaheads: dict[str, float]  # Of the analyses that were built before it, by name.
     options: dict[str, Any]  # A plugin's own table of settings.
+    start: float = 0.0  # Where in the source the operator's time zero lies.
 
 
 class Analysis(Struct, frozen=True, kw_only=True):
@@ -66,6 +67,12 @@ def _speech(setup: Setup) -> "Operator":
     from streamsal.speech.detector import SpeechDetector
 
     return SpeechDetector()
+
+
+def _measures(setup: Setup) -> "Operator":
+    from streamsal.signals.measures import Measures
+
+    return Measures()
 
 
 def _words(setup: Setup) -> "Operator":
@@ -112,7 +119,7 @@ def _saliency(setup: Setup) -> "Operator":
     from streamsal.saliency.fusion import Fusion
     from streamsal.stream.block import TICK
 
-    wait = max(setup.lookaheads.get(name, 0) for name in _CURVES)
+    wait = max(setup.lookaheads.get(name, 0) for name in (*_CURVES, SUPPLIED.name))
     return Fusion(setup.settings.saliency, math.ceil(wait / TICK) * TICK)
 
 
@@ -141,7 +148,8 @@ def _skim(setup: Setup) -> "Operator":
 
     settings = setup.settings
     embed = load_embedder(settings.plugins, settings.skim.about)
-    return LiveSkim(settings.skim, settings.ratio, setup.lookaheads["saliency"], embed)
+    skim = settings.skim.counted_from(setup.start)
+    return LiveSkim(skim, settings.ratio, setup.lookaheads["saliency"], embed)
 
 
 def _break_needs(settings: "Settings") -> tuple[str, ...]:
@@ -157,13 +165,20 @@ def _breaks(setup: Setup) -> "Operator":
     return BreakFinder(setup.settings.breaks, setup.settings.scenes.deadline)
 
 
+# The place of a program's own operators. Each may add what any kind of plugin does.
+SUPPLIED = Analysis(
+    name="operators", cost="heavy", needs=("shots",), reads=("sound", "stills", "greys", "captions")
+)
+
 # Each row comes after those that it needs.
 TABLE = (
     Analysis(name="cues", emits="cue"),
     Analysis(name="shots", build=_shots, emits="shot", cost="frame", delays=_shot_delays),
     Analysis(name="signals", build=_signals, emits="signal", reads=("sound",)),
     Analysis(name="speech", build=_speech, reads=("sound",)),
+    Analysis(name="measures", build=_measures, cost="heavy", reads=("sound", "stills")),
     Analysis(name="text plugins", group="text", cost="heavy", reads=("sound",)),
+    SUPPLIED,
     Analysis(
         name="words",
         build=_words,

@@ -4,7 +4,7 @@ Kinds and states are plain strings, so that a reader can pass over those of a la
 """
 
 from fractions import Fraction
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import msgspec
 from msgspec import Struct
@@ -194,6 +194,7 @@ class Custom(Event, kw_only=True, tag="custom"):
         return common | msgspec.to_builtins(self.fields) | common
 
 
+E = TypeVar("E", bound=Event)
 BuiltIn = Shot | Scene | Saliency | Skim | Signal | Content | Break | Keywords | Cue | Stream
 AnyEvent = BuiltIn | Custom
 TYPES: tuple[str, ...] = tuple(kind.__struct_config__.tag for kind in get_args(BuiltIn))
@@ -207,6 +208,14 @@ def from_dict(fields: Any) -> AnyEvent:
     own = {key: value for key, value in fields.items() if key != "type"}
     common = {key: own.pop(key) for key in Event.__struct_fields__ if key in own}
     return msgspec.convert(common | {"name": name, "fields": own}, Custom)
+
+
+def shifted(event: E, seconds: float) -> E:
+    """A copy whose times are so much later."""
+    times = {key: getattr(event, key, None) for key in ("time", "decided", "start", "end")}
+    own = event.__struct_fields__
+    moved = {k: round(t + seconds, 6) for k, t in times.items() if k in own and t is not None}
+    return msgspec.structs.replace(event, **moved)
 
 
 def is_state(event: Event, *states: str) -> bool:

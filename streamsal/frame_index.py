@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from streamsal import scte35
-from streamsal.events import Break, Cue, Event, Stream
+from streamsal.events import Break, Cue, Event, Stream, shifted
 from streamsal.timecode import to_timecode
 
 E = TypeVar("E", bound=Event)
@@ -34,10 +34,10 @@ class FrameStamps(Struct):
 
 
 class FrameIndex:
-    """The stamps of the last `memory` seconds."""
+    """The stamps of the last `memory` seconds. Its times count from `start` in the source."""
 
-    def __init__(self, started: Stream, memory: float = math.inf) -> None:
-        self._started, self._memory = started, memory
+    def __init__(self, started: Stream, memory: float = math.inf, start: float = 0.0) -> None:
+        self._started, self._memory, self.start = started, memory, start
         self._rate = started.rate if started.frame_rate else None
         self._stamps: deque[FrameStamps] = deque()
         self._first_wall = math.nan  # It stays so for a file.
@@ -58,13 +58,14 @@ class FrameIndex:
         return float(nearest) if self._rate and abs(nearest - time) * self._rate < 1 else time
 
     def stamp(self, event: E) -> E:
-        """A copy with the source's name, and its frame, timestamp, timecode and wall clock."""
+        """A copy in the source's time, with its name, frame, timestamp, timecode and date."""
         rounded = {k: round(float(v), 6) for k, v in asdict(event).items() if isinstance(v, float)}
         event = replace(event, source=self._started.source, **rounded)
         if self._rate:
-            frame = max(round(event.time * self._rate), 0)
+            frame = max(round((self.start + event.time) * self._rate), 0)
             event.timecode = to_timecode(frame, self._rate, self._started.start_timecode)
         seconds = self._locate(event) if self._stamps else event.time
+        event = shifted(event, self.start) if self.start else event
         if isinstance(event, Cue) and event.splice_pts is not None:
             event.pts = event.splice_pts  # The timestamps may have jumped since the last frame.
         if isinstance(event, Break):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from threading import Condition
 from typing import Self
 
+from streamsal.errors import UsageError
 from streamsal.events import AnyEvent
 
 
@@ -93,6 +94,8 @@ class EventQueue:
 class EventStream(ABC):
     """Events for `for` or `async for`. Use `with`, or call `close`, to stop early."""
 
+    _exhausted = False
+
     @abstractmethod
     def _events(self) -> EventQueue:
         """The queue to read, once whatever fills it has been started."""
@@ -102,18 +105,24 @@ class EventStream(ABC):
         """Stop, from any thread; a waiting `__next__` then ends the iteration."""
 
     def __iter__(self) -> Self:
+        if self._exhausted:
+            raise UsageError(
+                "these events have been read; keep them in a list, or use streamsal.load"
+            )
         return self
 
     def __next__(self) -> AnyEvent:
         if (event := self._events().get()) is None:
+            self._exhausted = True
             raise StopIteration
         return event
 
     def __aiter__(self) -> Self:
-        return self
+        return self.__iter__()
 
     async def __anext__(self) -> AnyEvent:
         if (event := await self._events().get_async()) is None:
+            self._exhausted = True
             raise StopAsyncIteration
         return event
 

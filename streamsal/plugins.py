@@ -6,7 +6,7 @@ callable, which is called with the plugin's settings as keywords, once for each 
 """
 
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Protocol, get_args
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Protocol, get_args
 import msgspec
 from msgspec.structs import replace
 
-from streamsal.analyses import TABLE, Analysis, Cost, Setup
+from streamsal.analyses import SUPPLIED, TABLE, Analysis, Cost, Setup
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.events import Custom, Event
 from streamsal.redaction import redact
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 Chosen = Mapping[str, Mapping[str, Any]]  # Each plugin's name, with its settings.
 
 _GROUPS = ("analysis", "embedding", "sink", *(row.group for row in TABLE if row.group))
+_OURS = ("dinov2", "webhook", "whisper")
 
 
 class Sink(Protocol):
@@ -60,13 +61,51 @@ def load_operator(name: str, group: str, options: Mapping[str, Any]) -> "Operato
 def load_analyses(chosen: Chosen) -> Iterator[Analysis]:
     """The rows that the chosen plugins add to the table, each under its plugin's name."""
     for point in _points(chosen, "analysis"):
-        row, name = _import(point), point.name
-        with _blame(name, "is not an analysis"):
-            if not (isinstance(row, Analysis) and row.build and row.cost in get_args(Cost)):
-                raise TypeError("its entry point must be an Analysis, with build and a known cost")
-            if not (row.emits or "").startswith(f"{name}."):
-                raise ValueError(f"it must emit a type that begins with '{name}.'")
-        yield replace(row, name=name, plugin=name, build=partial(_build, name, row.build))
+        yield _named_row(point.name, _import(point))
+
+
+def supplied_analyses(operators: Iterable[Any] | Mapping[str, Any]) -> list[Analysis]:
+    """A row for each operator, class of one, function of a picture or `Analysis` of a program."""
+    if not isinstance(operators, Iterable):
+        operators = [operators]
+    if isinstance(operators, Mapping):
+        named = list(operators.items())
+    else:
+        named = [(_name_of(each), each) for each in operators]
+    names = [name for name, each in named if not hasattr(each, "push")]
+    for name in (name for name in names if names.count(name) > 1):
+        raise UsageError(f"two operators are called {name!r}; name them in a dict")
+    return [_supplied_row(name, each) for name, each in named]
+
+
+def _name_of(operator: Any) -> str:
+    name = operator.name if isinstance(operator, Analysis) else getattr(operator, "__name__", "")
+    return name.strip("<>") or type(operator).__name__
+
+
+def _supplied_row(name: str, given: Any) -> Analysis:
+    from streamsal.stream.functions import StillFunction
+
+    if isinstance(given, Analysis):
+        return _named_row(name, given)
+    if not (callable(given) or hasattr(given, "push")):
+        raise UsageError(f"{name!r} is no operator, function or Analysis")
+
+    def build(_: Setup) -> "Operator":
+        if not hasattr(given, "push"):
+            return StillFunction(name, given)
+        return given() if isinstance(given, type) else given
+
+    return replace(SUPPLIED, build=partial(_build, name, build))
+
+
+def _named_row(name: str, row: Any) -> Analysis:
+    with _blame(name, "is not an analysis"):
+        if not (isinstance(row, Analysis) and row.build and row.cost in get_args(Cost)):
+            raise TypeError("it must be an Analysis, with build and a known cost")
+        if not (row.emits or "").startswith(f"{name}."):
+            raise ValueError(f"it must emit a type that begins with '{name}.'")
+    return replace(row, name=name, plugin=name, build=partial(_build, name, row.build))
 
 
 def load_embedder(chosen: Chosen, topic: str | None) -> "Embedder | None":
@@ -93,7 +132,20 @@ def require_installed(names: Collection[str]) -> None:
     for name in names:
         if name not in installed:
             found = ", ".join(installed) or "none"
-            raise UsageError(f"plugin {name!r} is not installed (installed: {found})")
+            how = (
+                f"in streamsal's source folder, run `pip install . plugins/{name}`"
+                if name in _OURS
+                else "install its package with pip, in the same Python as streamsal"
+            )
+            raise UsageError(f"plugin {name!r} is not installed (installed: {found}); {how}")
+
+
+def versions(names: Collection[str]) -> list[tuple[str, str | None]]:
+    """The entry points of these plugins, each with its package's version."""
+    points = (
+        point for kind in _GROUPS for name in names for point in _group(kind).select(name=name)
+    )
+    return [(point.value, point.dist.version if point.dist else None) for point in points]
 
 
 def _points(chosen: Chosen, kind: str) -> list["EntryPoint"]:

@@ -1,7 +1,23 @@
-"""SMPTE timecode, with drop-frame counting at 30000/1001 and 60000/1001."""
+"""Frame rates, and SMPTE timecode with drop-frame counting at 30000/1001 and 60000/1001."""
 
 import re
 from fractions import Fraction
+
+from streamsal.errors import UsageError
+
+
+def parse_rate(text: str) -> Fraction:
+    """A frame rate, taking 23.976 and its like for the rates that they stand for.
+
+    >>> parse_rate("29.97")
+    Fraction(30000, 1001)
+    """
+    if not re.fullmatch(r"\d{1,12}(\.\d{1,20}|/[1-9]\d{0,12})?", text) or not (
+        0.01 <= (rate := Fraction(text)) <= 1000
+    ):
+        raise UsageError(f"{text!r} is not a frame rate, such as 25, 29.97 or 24000/1001")
+    television = Fraction(1000 * round(rate), 1001)
+    return television if "." in text and rate > 23 and abs(rate - television) < 0.005 else rate
 
 
 def is_drop_frame(rate: Fraction, start: str | None = None) -> bool:

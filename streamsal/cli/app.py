@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from typing import Annotated
 
@@ -13,6 +14,7 @@ import typer
 from streamsal.cli.arguments import hide_secrets
 from streamsal.cli.display import printable
 from streamsal.cli.logs import StandardError
+from streamsal.cli.source_options import with_source_options
 from streamsal.errors import StreamsalError
 
 COMMANDS = (
@@ -21,6 +23,10 @@ COMMANDS = (
     *("breaks", "mark"),
 )
 EVALUATIONS = ("shots", "scenes", "saliency", "content")
+_READ_A_SOURCE = (
+    *("run", "skim", "export", "split", "stills", "report", "batch", "stage", "breaks", "mark"),
+    "evaluate",
+)
 
 
 def build_app(arguments: list[str]) -> typer.Typer:
@@ -36,13 +42,18 @@ def build_app(arguments: list[str]) -> typer.Typer:
     chosen = [name for name in arguments[:1] if name in (*COMMANDS, "evaluate")]
     for name in chosen or (*COMMANDS, "evaluate"):
         if name != "evaluate":
-            app.command(name)(import_module(f"streamsal.cli.{name}").command)
+            app.command(name)(_command(name))
             continue
         evaluate = typer.Typer(help="Score results against labels.")
         for kind in EVALUATIONS:
-            evaluate.command(kind)(import_module(f"streamsal.cli.evaluate_{kind}").command)
+            evaluate.command(kind)(_command(f"evaluate_{kind}"))
         app.add_typer(evaluate, name=name)
     return app
+
+
+def _command(module: str) -> Callable[..., None]:
+    command = import_module(f"streamsal.cli.{module}").command
+    return with_source_options(command) if module.startswith(_READ_A_SOURCE) else command
 
 
 def main() -> None:

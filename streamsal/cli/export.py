@@ -60,9 +60,10 @@ def command(
 ) -> None:
     """Turn saved events or a video into a scene list, edit list or chapters."""
     from streamsal.cli.results import events_of
-    from streamsal.outputs.exports.cutlist import Choices, parse_rate
+    from streamsal.outputs.exports.cutlist import Choices
     from streamsal.outputs.exports.formats import check_request, export, format_for
     from streamsal.outputs.exports.saved import KINDS
+    from streamsal.timecode import parse_rate
 
     output = None if output == Path("-") else output
     what = what.lower()

@@ -19,19 +19,19 @@ from streamsal.ingest.continuity import Continuity
 from streamsal.ingest.cues import CueReader
 from streamsal.ingest.decoding.video import GREY_INTERVAL, STILL_INTERVAL, Format, Frame, Wants
 from streamsal.ingest.demuxer import (
-    KEY_FRAME_WAIT,
     Batch,
     Closed,
     Interrupted,
     Lost,
     Opened,
 )
+from streamsal.ingest.excerpt import Excerpt
 from streamsal.ingest.failures import explain
 from streamsal.ingest.frame_counter import FrameCounter
 from streamsal.ingest.liveness import NO_MEDIA
 from streamsal.ingest.message import Begin, End, StageMessage, StatusUpdate
 from streamsal.ingest.pace import SECOND
-from streamsal.ingest.packets import Missed, TimedPacket
+from streamsal.ingest.packets import KEY_FRAME_WAIT, Missed, TimedPacket
 from streamsal.ingest.pictures import jpeg, upright, upright_grey
 from streamsal.ingest.source import public_name
 from streamsal.ingest.ticks import MOST_SKEW, FrameStamp, TickCutter, gather_stamps
@@ -60,7 +60,10 @@ class Assembler:
         wants: Wants,
         captions: CaptionReader | None,
         recorder: "Recorder | None",
+        excerpt: Excerpt | None,
     ) -> None:
+        self._excerpt = excerpt
+        self._start = 0.0  # Seconds of the source before time zero.
         self._source, self._wants = source, wants
         self._captions, self._recorder = captions, recorder
         self._cutter, self._status = TickCutter(captions), Status()
@@ -175,6 +178,8 @@ class Assembler:
             self._recorder.attach(tracks.video, tracks.audio, tracks.frame_rate)
 
     def _receive(self, timed: TimedPacket) -> Batches:
+        if self._excerpt:
+            self._excerpt.trim(timed)
         if self._origin is not None:
             yield from self._place(timed)
             return
@@ -182,11 +187,16 @@ class Assembler:
         if timed.frames:
             first = timed.frames[0]
             yield from self._begin(first.time, first.pts, first.format, timed)
-        elif not self._opened.pool or timed.clock - self._waiting[0].clock > KEY_FRAME_WAIT:
+        elif not self._opened.pool or timed.clock - self._awaited_since() > KEY_FRAME_WAIT:
             yield from self._begin_without_picture()
 
+    def _awaited_since(self) -> int:
+        return self._excerpt.start if self._excerpt else self._waiting[0].clock
+
     def _begin_without_picture(self) -> Batches:
-        if first := next((timed for timed in self._waiting if timed.role == "audio"), None):
+        start = self._excerpt.start if self._excerpt else -math.inf
+        sounds = (timed for timed in self._waiting if timed.role == "audio" and timed.time >= start)
+        if first := next(sounds, None):
             self._cutter.expects_pictures = False
             yield from self._begin(first.time, first.packet.pts, None, first)
 
@@ -201,6 +211,11 @@ class Assembler:
             origin, self._joined = start, False
             self._counter.count(0.0, self._frame_length)
             self._cutter.mark_missing(0.0)
+        number, zero = 0, origin
+        if (excerpt := self._excerpt) and excerpt.origin is not None:
+            number, zero = excerpt.frame_number(origin, self._frame_length), excerpt.origin
+            self._counter, self._start = FrameCounter(number), round((origin - zero) / SECOND, 6)
+            origin = zero + round(self._start * SECOND)  # Times then round as in a whole run.
         self._origin, self._format, self._fresh = origin, picture, False
         self._described = self._describe()
         self._status.connected = True
@@ -216,8 +231,8 @@ class Assembler:
             duration=self._opened.duration,
             **self._described,
         )
-        stamp = self._stamp(0.0, 0 if picture else ABSENT, pts, first)
-        yield [Begin(started, origin, gather_stamps([stamp]))]
+        stamp = self._stamp(0.0, number if picture else ABSENT, pts, first)
+        yield [Begin(started, zero, gather_stamps([stamp]), start=self._start)]
         while self._missed_early:
             self._note_missed(self._missed_early.pop(0))
         while self._waiting:
@@ -236,7 +251,7 @@ class Assembler:
         if timed.packet and timed.role in ("video", "audio"):
             cutter.note_skew(timed.role, time)
             if self._recorder:
-                self._recorder.packet(timed.packet, time)
+                self._recorder.packet(timed.packet, self._start + time)
         if timed.role == "video":
             for frame in timed.frames:
                 self._show(frame, timed)

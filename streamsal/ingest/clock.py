@@ -82,6 +82,11 @@ class MediaClock:
         """The next packet is the leader's, and its timestamp says nothing of the time passed."""
         self._restarting = True
 
+    def seek(self, seconds: float) -> None:
+        """The next packet lies about so far into the source, and its timestamps have run on."""
+        self.now = self._start + round(seconds * SECOND)
+        self._leader, self._follower = (_TrackClock(self._leader.offset) for _ in range(2))
+
     def interrupt(self, seconds: float | None = None) -> None:
         """Input is lost before the next packet: `seconds` of it, or else as the wall clock says."""
         self._returning = True

@@ -19,22 +19,25 @@ import av
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.ingest.containers import Opener, watch
 from streamsal.ingest.failures import explain
+from streamsal.ingest.images import image_parts, is_sequence
 from streamsal.ingest.interrupt import interruptible
 from streamsal.ingest.liveness import Liveness
-from streamsal.ingest.parts import Outage, Part, Skip
-from streamsal.ingest.protocols.bytestream import ByteStream
+from streamsal.ingest.parts import Outage, Part, Seek, Skip
+from streamsal.ingest.protocols.bytestream import CHUNK, ByteStream
 from streamsal.ingest.protocols.dash import dash_bridge, is_manifest, read_manifest
 from streamsal.ingest.protocols.pipes import microphone, needs_seeking, read_descriptor
 from streamsal.ingest.protocols.rtp import rtp_payloads
 from streamsal.ingest.protocols.transport import is_transport_stream
+from streamsal.ingest.seeking import ContainerSeek, can_seek, read_range, seek_transport
 from streamsal.ingest.settings import InputSettings
-from streamsal.ingest.source import DEVICE_SCHEMES, FEED_SCHEMES, scheme
+from streamsal.ingest.source import DEVICE_SCHEMES, FEED_SCHEMES, Arrays, OpenFile, Source, scheme
+from streamsal.ingest.tracks import Tracks
 from streamsal.stream.block import SAMPLE_RATE
 
 if TYPE_CHECKING:
     from streamsal.ingest.protocols.web import WebClient
 
-Parts = Iterator[Part | Outage | Skip]
+Parts = Iterator[Part | Outage | Skip | Seek]
 
 # No "file" among them: a remote playlist must not reach this machine's files.
 _NETWORK = "http,https,httpproxy,tcp,tls,crypto,data,udp,rtp,rtmp,rtmps"
@@ -50,15 +53,15 @@ class Connection:
 
     def __init__(
         self,
-        source: str,
+        source: Source,
         settings: InputSettings,
         stop: Event,
         idle: Callable[[], None] = lambda: None,
         *,
         seen: bool = False,
     ) -> None:
-        self._source, self._settings, self._stop, self._idle = source, settings, stop, idle
-        self._scheme = scheme(source)
+        self._source, self._settings, self._stop, self._idle = str(source), settings, stop, idle
+        self._supplied, self._scheme = source, scheme(self._source)
         self._feed = self._scheme in FEED_SCHEMES + DEVICE_SCHEMES
         self.live = self._feed if settings.live is None else settings.live
         self.liveness = Liveness()
@@ -76,13 +79,13 @@ class Connection:
             self._opener.options |= {"overrun_nonfatal": "1", "buffer_size": str(8 << 20)}
             self.liveness.timeout = settings.timeout
 
-    def __iter__(self) -> Generator[Part | Outage | Skip]:
+    def __iter__(self) -> Generator[Part | Outage | Skip | Seek]:
         with interruptible(self._stop), self._resources:
             try:
                 for item in self._parts():
                     if isinstance(item, Part):
                         self.live |= self._endless and self._settings.live is None
-                        item.live, item.duration = self.live, self._duration
+                        item.live, item.duration = self.live, item.duration or self._duration
                     yield item
             except av.FFmpegError:
                 raise
@@ -91,6 +94,16 @@ class Connection:
 
     def _parts(self) -> Parts:
         name, format = self._source.removeprefix(f"{self._scheme}:"), self._settings.format
+        if isinstance(self._supplied, Arrays):
+            from streamsal.ingest.arrays import array_parts
+
+            return array_parts(self._supplied, self._opener)
+        if not (self._scheme or format) and is_sequence(self._source):
+            return image_parts(self._source, self._opener)
+        if self._settings.rate is not None and os.path.lexists(self._source) | bool(self._scheme):
+            raise UsageError("it has times of its own; a rate is for images and arrays")
+        if isinstance(self._supplied, OpenFile):
+            return self._open_file(self._supplied.file)
         if self._scheme == "camera":
             return self._by_ffmpeg(name, _CAMERAS.get(sys.platform))
         if self._scheme == "mic":
@@ -107,7 +120,7 @@ class Connection:
         if not self._scheme and format in _KNOWN_BY_CONTENT:
             return self._local(self._source)
         if os.path.isfile(self._source):
-            return self._by_ffmpeg(f"file:{self._source}")
+            return self._seekable(f"file:{self._source}")
         return self._by_ffmpeg("pipe:" if self._source == "-" else self._source)
 
     def _local(self, path: str) -> Parts:
@@ -118,29 +131,78 @@ class Connection:
         stream = self._stream(read_descriptor(descriptor, self._stop, self._idle))
         head = stream.peek(_HEAD)
         regular = path != "-" and stat.S_ISREG(os.fstat(descriptor).st_mode)
-        if not head:
-            raise StreamsalError("it is empty")
-        if is_transport_stream(head) or self._settings.format == "mpegts":
-            if regular:
-                self._measure(f"file:{path}")
-            elif self.live:
-                self.liveness.timeout = self._settings.timeout
-            yield from self._opener.transport_parts(stream, stays=self._settings.reconnect)
-        elif regular and _is_playlist(head):
+        if not regular or not head:
+            yield from self._pipe(stream)
+        elif self._is_transport(head):
+            yield from self._transport_file(f"file:{path}", descriptor, stream)
+        elif _is_playlist(head):
             address = Path(path).absolute().as_uri()
             yield from self._hls(self._client(address), address, stream)
-        elif regular and is_manifest(head):
+        elif is_manifest(head):
             yield from self._dash(f"file:{os.path.abspath(path)}", head)
-        elif regular:
-            yield from self._by_ffmpeg(f"file:{path}", protocol_whitelist=f"file,{_NETWORK}")
+        else:
+            yield from self._seekable(f"file:{path}", protocol_whitelist=f"file,{_NETWORK}")
+
+    def _open_file(self, file: Any) -> Parts:
+        if not isinstance(file.read(0), bytes):
+            raise UsageError("it is open for text; open it with 'rb'")
+        if getattr(file, "seekable", bool)() and not file.tell():
+            head = file.read(_HEAD)
+            file.seek(0)
+            if head and not self._is_transport(head):
+                return self._seekable(file)
+        read = getattr(file, "read1", file.read)
+        return self._pipe(self._stream(iter(lambda: read(CHUNK), b"")))
+
+    def _pipe(self, stream: ByteStream) -> Parts:
+        if not (head := stream.peek(_HEAD)):
+            raise StreamsalError("it is empty")
+        if self._is_transport(head):
+            if self.live:
+                self.liveness.timeout = self._settings.timeout
+            yield from self._opener.transport_parts(stream, stays=self._settings.reconnect)
         elif needs_seeking(head):
             spool = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             shutil.copyfileobj(stream, spool)
             stream.check()
-            spool.seek(0)
-            yield from self._by_ffmpeg(spool)
+            yield from self._seekable(spool)
         else:
             yield from self._from_bytes(stream)
+
+    def _is_transport(self, head: bytes) -> bool:
+        return is_transport_stream(head) or self._settings.format == "mpegts"
+
+    def _transport_file(self, target: str, descriptor: int, stream: ByteStream) -> Parts:
+        settings, pid, rate = self._settings, self._measure(target), None
+        if pid and (found := seek_transport(descriptor, pid, settings.start)):
+            head, landing, seek = found
+            first = self._stream(read_range(descriptor, 0, head))
+            for item in self._opener.transport_parts(first, stays=False):
+                rate = item.tracks.frame_rate if isinstance(item, Part) else rate
+                yield item
+            yield seek
+            stream = self._stream(read_range(descriptor, landing))
+        for item in self._opener.transport_parts(stream, stays=settings.reconnect):
+            if rate and isinstance(item, Part):  # Frames are numbered at the rate of the first.
+                item.tracks.frame_rate, rate = rate, None
+            yield item
+
+    def _seekable(self, target: Any, **options: str) -> Parts:
+        def opened() -> Iterator[Part]:
+            if not isinstance(target, str):
+                target.seek(0)
+            return self._by_ffmpeg(target, **options)
+
+        seek = None
+        for part in opened():
+            if can_seek(part, self._settings.start):
+                seek = ContainerSeek(part, self._settings.start)
+                part.packets = seek.head(part)
+            yield part
+        for part in opened() if seek and seek.is_cut else ():
+            assert seek
+            yield seek.land(part)
+            yield part
 
     def _socket(self) -> Parts:
         """As bytes, since PyAV passes over the packets of a service that it does not know."""
@@ -183,13 +245,14 @@ class Connection:
         self._endless = not sized
         if self._endless or self.live:
             self._opener.is_feed, self.liveness.timeout = True, self._settings.timeout
-        if is_transport_stream(head) or self._settings.format == "mpegts":
+        if self._is_transport(head):
             if sized and response.headers.get("accept-ranges") == "bytes":
                 self._measure(self._source)
             yield from self._opener.transport_parts(stream, stays=False)
         elif sized:  # Its index may be anywhere, and FFmpeg's own client can seek.
             response.close()
-            yield from self._by_ffmpeg(self._source)
+            ranged = response.headers.get("accept-ranges") == "bytes"
+            yield from (self._seekable if ranged else self._by_ffmpeg)(self._source)
         else:
             yield from self._from_bytes(stream)
 
@@ -261,10 +324,17 @@ class Connection:
             limits = limits and (timeout + _PROBING, None)
         return self._opener.open(target, format, limits, **options)
 
-    def _measure(self, target: str) -> None:
-        """Find a transport stream's length, which only a demuxer that may seek can tell."""
+    def _measure(self, target: str) -> int | None:
+        """Find a transport stream's length, which only a demuxer that may seek can tell.
+
+        Returns the packet identifier to seek by, if there is a start to seek.
+        """
         with suppress(av.FFmpegError), self._open(target, "mpegts", fpsprobesize="0") as container:
             self._duration = container.duration / av.time_base if container.duration else None
+            if self._settings.start:
+                tracks = Tracks(container, self._settings)
+                return leader.id if (leader := tracks.video or tracks.audio) else None
+        return None
 
     def _stream(self, chunks: Iterator[bytes]) -> ByteStream:
         return ByteStream(chunks, self.liveness)

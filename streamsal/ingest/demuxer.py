@@ -17,13 +17,20 @@ from streamsal.ingest.clock import MediaClock
 from streamsal.ingest.connection import Connection
 from streamsal.ingest.decoding.pool import DecoderPool
 from streamsal.ingest.decoding.video import Wants
+from streamsal.ingest.excerpt import Excerpt
 from streamsal.ingest.failures import READ_ERRORS, describe, explain, may_pass
 from streamsal.ingest.liveness import Liveness
 from streamsal.ingest.pace import SECOND
-from streamsal.ingest.packets import Missed, TimedPacket, clocked_parts, timed_packets
-from streamsal.ingest.parts import Outage, Part, Skip
+from streamsal.ingest.packets import (
+    KEY_FRAME_WAIT,
+    Missed,
+    TimedPacket,
+    clocked_parts,
+    timed_packets,
+)
+from streamsal.ingest.parts import Outage, Part, Seek, Skip
 from streamsal.ingest.settings import IngestOptions
-from streamsal.ingest.source import DEVICE_SCHEMES, scheme
+from streamsal.ingest.source import DEVICE_SCHEMES, Source, scheme
 from streamsal.ingest.tracks import Tracks
 
 log = logging.getLogger(__name__)
@@ -32,7 +39,6 @@ _BATCH_PACKETS = 96
 _BYTES_PER_DECODER = 16 << 20
 _PACKET_OVERHEAD = 4096  # What its small picture or samples will take, roughly.
 _OVERLOAD_BYTES, _OVERLOAD_SECONDS = 128 << 20, 10.0
-KEY_FRAME_WAIT = 12 * SECOND  # Longer than any usual group of pictures.
 _FIRST_RETRY, _LONGEST_RETRY = 0.1, 2.0
 _TRIES = 5  # At a source that is not known to be a feed.
 
@@ -82,7 +88,7 @@ class Demuxer:
 
     def __init__(
         self,
-        source: str,
+        source: Source,
         options: IngestOptions,
         wants: Wants,
         captions: CaptionReader | None,
@@ -90,7 +96,9 @@ class Demuxer:
     ) -> None:
         self.backlog = Backlog(stop)
         self.reading = Lock()
-        self._source, self._options, self._wants = source, options, wants
+        self._source, self._options, self._wants = str(source), options, wants
+        self._supplied, settings = source, options.input
+        self.excerpt = Excerpt(settings.start, settings.end) if settings.is_excerpt else None
         self._captions, self._stop = captions, stop
         self._clock = MediaClock(options.input.timeout)
         self._pool: DecoderPool | None = None
@@ -117,7 +125,7 @@ class Demuxer:
         settings, live, pause, said = self._options.input, False, _FIRST_RETRY, None
         for tries in count(1):
             connection = Connection(
-                self._source, settings, self._stop, self._send, seen=self._ever_read
+                self._supplied, settings, self._stop, self._send, seen=self._ever_read
             )
             began = time.monotonic()
             failure = self._attempt(connection)
@@ -149,8 +157,12 @@ class Demuxer:
                         case Skip(seconds, reason):
                             before = self._skip or Skip(0.0, reason)
                             self._skip = Skip(before.seconds + seconds, before.reason)
-                    if self._stop.is_set():
-                        break
+                        case Seek() if self.excerpt:
+                            self.excerpt.note_seek(item)
+                    if self._stop.is_set() or (self.excerpt and self.excerpt.is_over):
+                        return None
+            if self.excerpt and not self._returns(connection, connection.live):
+                self.excerpt.check()
         except READ_ERRORS as error:
             return error
         finally:
@@ -171,7 +183,8 @@ class Demuxer:
 
     def _returns(self, connection: Connection, live: bool) -> bool:
         """Whether a source that has ended is expected back."""
-        return live and self._options.input.reconnect and connection.reopens
+        over = self.excerpt and self.excerpt.is_over
+        return live and self._options.input.reconnect and connection.reopens and not over
 
     def _may_retry(
         self, connection: Connection, failure: Exception, live: bool, tries: int
@@ -194,12 +207,16 @@ class Demuxer:
         self._leader = "video" if pool else "audio"
         opened = Opened(tracks, pool, live, paced, part.duration, self._clock, part.failure)
         opened.cadence, opened.segment_length = part.cadence, part.segment_length
+        if self.excerpt:
+            opened.duration, self._skip = self.excerpt.length(part.duration), None
         if not self._ever_read:
             opened.lost_before, self._skip = self._skip, None
         self.backlog.put(opened)
         self._ever_read = self._connected = True
         try:
             packets = timed_packets(part, self._clock, subtitles)
+            if self.excerpt:
+                packets = self.excerpt.select(part, packets, pool)
             self._pump(self._watch(packets, opened, liveness) if live else packets, live or paced)
         finally:
             self.backlog.put(Closed())

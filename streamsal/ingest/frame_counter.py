@@ -10,7 +10,8 @@ _LEAST_HOLE = 4  # Frames. Fewer are ordinary damage.
 class FrameCounter:
     """Counts frames one by one, as a variable rate needs, but by their times around a loss."""
 
-    def __init__(self) -> None:
+    def __init__(self, first: int = 0) -> None:
+        self._first = first
         self.hole: tuple[float, float] | None = (
             None  # Start and length, if the last frame found one.
         )
@@ -23,7 +24,7 @@ class FrameCounter:
 
     def count(self, time: float, frame_length: float) -> int:
         recent, self.hole = self._recent, None
-        number = due = recent[-1][0] + 1 if recent else 0
+        number = due = recent[-1][0] + 1 if recent else self._first
         if recent and recent[-1][1] < self._doubted_until:
             known, at = recent[0]
             number = max(due, known + round((time - at) / frame_length))

@@ -10,9 +10,10 @@ from streamsal.stream.block import Block
 
 class Begin(Struct, tag=True):
     started: Stream
-    origin: int  # Media time zero, on the media clock.
-    stamps: FrameStamps | None  # Of the frame at that time.
+    origin: int  # The source's time zero, on the media clock.
+    stamps: FrameStamps | None  # Of the first frame.
     lookaheads: dict[str, float] = {}  # Of the analyses in the stages before, by name.
+    start: float = 0.0  # Where in the source the stages' own time zero lies.
 
 
 class Data(Struct, tag=True):

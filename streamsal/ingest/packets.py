@@ -11,10 +11,11 @@ from streamsal.errors import StreamsalError
 from streamsal.ingest.clock import MediaClock
 from streamsal.ingest.connection import Connection
 from streamsal.ingest.pace import SECOND
-from streamsal.ingest.parts import Outage, Part, SegmentStart, Skip, SoundLoss
+from streamsal.ingest.parts import Outage, Part, Seek, SegmentStart, Skip, SoundLoss
 
 Role = Literal["video", "audio", "subtitles", "splice"]
 
+KEY_FRAME_WAIT = 12 * SECOND  # Longer than any usual group of pictures.
 _STATE_THEIR_LENGTH = ("mov", "matroska", "avi", "flv", "mxf")
 
 
@@ -41,7 +42,9 @@ class Missed(Struct):
     reason: str | None = "input was lost"  # None while it may yet come.
 
 
-def clocked_parts(connection: Connection, clock: MediaClock) -> Generator[Part | Outage | Skip]:
+def clocked_parts(
+    connection: Connection, clock: MediaClock
+) -> Generator[Part | Outage | Skip | Seek]:
     """What the connection yields, with the clock made ready for each part's `timed_packets`."""
     stated = None
     with closing(iter(connection)) as items:
@@ -52,6 +55,8 @@ def clocked_parts(connection: Connection, clock: MediaClock) -> Generator[Part |
                 if item.restarts:
                     clock.restart()
                 stated = item.duration if item.segmented else None
+            elif isinstance(item, Seek):
+                clock.seek(item.seconds)
             else:
                 clock.interrupt(item.seconds)
             yield item
@@ -103,7 +108,7 @@ def timed_packets(
         elif role == "splice":
             yield TimedPacket(role, packet, clock.locate(0), clock.now)
     kind, stated = part.container.format.name, (part.container.duration or 0) / 1e6
-    if stated and kind.startswith(_STATE_THEIR_LENGTH) and not part.segmented:
+    if stated and kind.startswith(_STATE_THEIR_LENGTH) and not (part.segmented or part.is_head):
         reached = max((end * newest[i].time_base for i, end in ends.items()), default=0)
         if kind != "avi":  # One that was written to a pipe states nonsense.
             # The last frame may be held for long, and FLV counts the delay of reordering too.

@@ -11,6 +11,8 @@ from streamsal.ingest.tracks import Tracks
 if TYPE_CHECKING:
     from streamsal.ingest.hls.variants import Subtitles
 
+UNTIMED_FORMATS = ("avi", "h264", "hevc")  # They store only the order of decoding.
+
 
 class Outage(Struct):
     """The feed went away. Without `seconds`, the wall clock tells for how long."""
@@ -24,6 +26,13 @@ class Skip(Struct):
 
     seconds: float
     reason: str
+
+
+class Seek(Struct):
+    """The next part lies about `seconds` into the source, after so many `packets` of pictures."""
+
+    seconds: float
+    packets: int | None = None
 
 
 class SoundLoss(Struct):
@@ -61,7 +70,14 @@ class Part(Struct):
     segment_length: float = 0.0
     follows_wall: bool = True  # Else the source itself tells what time was lost.
     restarts: bool = False  # Its timestamps have nothing to do with those before.
+    is_head: bool = False  # It stops early on purpose, for a `Seek`.
     offset: int = 0  # From the positions of its packets to those in the bytes that were read.
     subtitles: "Subtitles | None" = None
     # What a source that tries again by itself is failing at just now. Any thread may ask.
     failure: Callable[[], BaseException | None] = lambda: None
+
+    @property
+    def counts_frames(self) -> bool:
+        """Whether only decoding every picture from the first tells when each is shown."""
+        reorders = self.tracks.video and self.tracks.video.codec_context.has_b_frames
+        return bool(reorders) and self.container.format.name in UNTIMED_FORMATS

@@ -7,24 +7,27 @@ from threading import Event, Thread
 from streamsal.errors import StreamsalError
 from streamsal.ingest.assembler import Assembler
 from streamsal.ingest.captions.reader import CaptionReader
+from streamsal.ingest.crop import parse_region
 from streamsal.ingest.decoding.video import Wants
 from streamsal.ingest.demuxer import Demuxer, Ended
 from streamsal.ingest.failures import describe
 from streamsal.ingest.message import StageMessage
 from streamsal.ingest.settings import IngestOptions
-from streamsal.ingest.source import scheme
+from streamsal.ingest.source import Source, scheme
 
 
 def read_messages(
-    source: str, options: IngestOptions, stop: Event
+    supplied: Source, options: IngestOptions, stop: Event
 ) -> Generator[list[StageMessage]]:
     """Messages until the source ends or fails, or `stop` is set; `End` says which."""
+    source = str(supplied)
     wants = Wants(
         sound="sound" in options.reads,
         stills="stills" in options.reads,
         greys="greys" in options.reads,
         captions="captions" in options.reads,
         previews=bool(options.realtime or source == "-" or scheme(source)),
+        region=parse_region(options.input.crop) if options.input.crop else None,
     )
     with ExitStack() as resources:
         captions = recorder = None
@@ -36,13 +39,15 @@ def read_messages(
 
             recorder = Recorder(options.record_in, options.record_for)
             resources.enter_context(closing(recorder))
-        demuxer = Demuxer(source, options, wants, captions, stop)
+        demuxer = Demuxer(supplied, options, wants, captions, stop)
         # A request to a web server cannot be interrupted: the thread then ends at its timeout.
         thread = Thread(target=demuxer.run, name="streamsal-demux", daemon=True)
         thread.start()
         resources.callback(thread.join, 0.3)
         resources.callback(stop.set)
-        assembler = Assembler(source, options.input.timeout, wants, captions, recorder)
+        assembler = Assembler(
+            source, options.input.timeout, wants, captions, recorder, demuxer.excerpt
+        )
         yield from _assemble(source, demuxer, assembler, stop)
 
 

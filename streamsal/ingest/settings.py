@@ -1,13 +1,17 @@
 """Settings of the `[input]` table, and all else that ingest is told."""
 
+from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from streamsal.errors import UsageError
+from streamsal.ingest.crop import parse_region
 from streamsal.stream.options import Options
 from streamsal.text.settings import TextSettings
+from streamsal.timecode import parse_rate
 
 
 class InputSettings(Options, frozen=True):
@@ -24,6 +28,29 @@ class InputSettings(Options, frozen=True):
     hardware: str | None = None
     format: str | None = None
     options: dict[str, str] = {}
+    # The part to analyse, in seconds, and the region.
+    start: Annotated[float, Meta(ge=0, le=1e8)] = 0.0
+    end: Annotated[float, Meta(gt=0, le=1e8)] | None = None
+    crop: str | None = None
+    rate: float | str | None = None  # Of images and arrays, which have no times of their own.
+
+    def __post_init__(self) -> None:
+        if self.end is not None and self.end <= self.start:
+            raise ValueError(f"the end, {self.end:g}, must come after the start, {self.start:g}")
+        if self.crop is not None:
+            parse_region(self.crop)
+        if self.rate is not None:
+            parse_rate(str(self.rate))
+
+    @property
+    def is_excerpt(self) -> bool:
+        return bool(self.start or self.end)
+
+    @property
+    def frame_rate(self) -> Fraction:
+        if self.rate is None:
+            raise UsageError("images and arrays need a frame rate, such as --rate 25 or rate=25")
+        return parse_rate(str(self.rate))
 
     def for_cutting(self) -> "InputSettings":
         """These settings, for a job that keeps pictures of the source."""

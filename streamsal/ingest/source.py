@@ -1,11 +1,38 @@
 """What a source is, and how to name it without its secrets."""
 
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import PurePath
+from typing import Any, BinaryIO
 
 from streamsal.redaction import public_argument
 
 FEED_SCHEMES = ("udp", "rtp", "tcp", "srt", "rtsp", "rtsps", "rtmp", "rtmps")
 DEVICE_SCHEMES = ("camera", "mic")
+
+
+@dataclass(frozen=True)
+class Arrays:
+    """Pictures from a program, and perhaps their sound: one array, or its pieces."""
+
+    frames: Iterable[Any]
+    sound: Any = None
+    sample_rate: int | None = None
+
+    def __str__(self) -> str:
+        return "<frames>"
+
+
+@dataclass(frozen=True)
+class OpenFile:
+    file: BinaryIO
+
+    def __str__(self) -> str:
+        return "<file>"
+
+
+Source = str | Arrays | OpenFile  # `str` of one is its name.
 
 
 def scheme(source: str) -> str:
@@ -32,7 +59,12 @@ def default_name(source: str) -> str:
     if source == "-":
         return "stdin"
     name = public_name(source)
+    if name in ("<frames>", "<file>"):
+        return name[1:-1]
     if scheme(source) or "://" in name:
         kind, _, address = name.partition("://")
         return address.strip("*") or kind
-    return PurePath(name).stem or name
+    path = PurePath(name)
+    # An image sequence is named by what comes before its number, or else by its folder.
+    stem = re.sub(r"[ ._-]*%0?\d?d$", "", path.stem)
+    return stem or path.parent.name or name

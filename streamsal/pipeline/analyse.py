@@ -43,7 +43,7 @@ def analyse(batches: Iterable[list[StageMessage]], send: Send, plan: Plan) -> No
 class _Stage:
     def __init__(self, begin: Begin, send: Send, plan: Plan) -> None:
         self._frames, self._ticks, heavy = (
-            plan.build(place, begin.started, begin.lookaheads)
+            plan.build(place, begin.started, begin.lookaheads, begin.start)
             for place in ("frames", "ticks", "background")
         )
         self._send = send

@@ -88,11 +88,11 @@ class Decider:
 
     def _begin(self, begin: Begin) -> None:
         started, self.origin = replace(begin.started, source=self._name), begin.origin
-        self._chain = self._plan.build("decide", started, begin.lookaheads)
+        self._chain = self._plan.build("decide", started, begin.lookaheads, begin.start)
         started.analyses = self._plan.asked
         started.delays = self._plan.delays(started, begin.lookaheads)
         memory = max([0, *started.delays.values()]) + _EXTRA_MEMORY
-        self.index = FrameIndex(started, math.inf if self._keep else memory)
+        self.index = FrameIndex(started, math.inf if self._keep else memory, begin.start)
         if begin.stamps:
             self.index.add(begin.stamps)
         if started.is_feed and self._chain:  # So that no other event waits for these decisions.

@@ -5,10 +5,11 @@ from contextlib import ExitStack, closing, suppress
 from threading import Thread
 
 from streamsal.errors import StreamsalError
-from streamsal.ingest.source import default_name, encodable
+from streamsal.ingest.source import Source, default_name, encodable
 from streamsal.pipeline.decide import Decider, Emit
 from streamsal.pipeline.health import HealthTracker, Progress
 from streamsal.pipeline.link import Abandoned
+from streamsal.pipeline.plan import Plan
 from streamsal.pipeline.stages import Stages
 from streamsal.redaction import redact
 from streamsal.settings import Settings
@@ -22,12 +23,16 @@ class Engine:
     """
 
     def __init__(
-        self, source: str | None, settings: Settings, progress: Progress | None = None
+        self,
+        source: Source | None,
+        settings: Settings,
+        progress: Progress | None = None,
+        plan: Plan | None = None,
     ) -> None:
-        self.name = encodable(redact(settings.name or default_name(source or "-")))
+        self.name = encodable(redact(settings.name or default_name(str(source or "-"))))
         self.health = HealthTracker(progress)
         self._source = source
-        self._stages = Stages(settings)
+        self._stages = Stages(settings, plan)
         self.plan = self._stages.plan
         self._fault: BaseException | None = None
 

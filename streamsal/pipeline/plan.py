@@ -1,12 +1,12 @@
 """What follows from the table of analyses and the settings: what runs, where, and how late."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from streamsal import plugins
 from streamsal.analyses import TABLE, Analysis, Setup
 from streamsal.errors import UsageError
-from streamsal.events import Stream
+from streamsal.events import Custom, Event, Stream
 from streamsal.settings import Settings
 from streamsal.stream.operator import Chain
 
@@ -15,17 +15,23 @@ Place = Literal["frames", "ticks", "background", "decide"]
 
 
 class Plan:
-    """Every stage makes the same plan from the same settings, and builds its own part of it."""
+    """Every stage makes the same plan from the same settings, and builds its own part of it.
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    `supplied` holds a program's own rows, which always run, as do those named in `also`.
+    """
+
+    def __init__(
+        self, settings: Settings, supplied: Sequence[Analysis] = (), also: Sequence[str] = ()
+    ) -> None:
+        self._settings, self._supplied = settings, supplied
         table = list(self._table())
         offered = {row.name: row.emits for row in table if row.emits}
-        self.asked = [name for name in offered if name in (settings.only or offered)]
+        wanted = {*(settings.only or offered), *(row.name for row in supplied)}
+        self.asked = [name for name in offered if name in wanted]
         for name in {*(settings.only or ())} - offered.keys():
             raise UsageError(f"only: the plugin {name!r} emits no events")
-        self.types = {"stream", *(offered[name] for name in self.asked)}
-        self.needed = set(self.asked)
+        self._types = {"stream", *(offered[name] for name in self.asked)}
+        self.needed = {*wanted, *also}
         for row in reversed(table):
             if row.name in self.needed:
                 self.needed.update(self._resolve(row.needs))
@@ -35,13 +41,19 @@ class Plan:
         for row in self.rows:
             self._places[row.name] = self._place(row)
 
-    def build(self, place: Place, started: Stream, lookaheads: dict[str, float]) -> Chain:
+    def is_asked(self, event: Event) -> bool:
+        return event.type in self._types or (bool(self._supplied) and isinstance(event, Custom))
+
+    def build(
+        self, place: Place, started: Stream, lookaheads: dict[str, float], start: float = 0.0
+    ) -> Chain:
         """The operators that run in one place. Adds their lookaheads to `lookaheads`."""
         operators = []
         for row in self.rows:
             if row.build and self._places[row.name] == place:
                 options = self._settings.plugins.get(row.plugin or "", {})
-                operators.append(row.build(Setup(self._settings, started, lookaheads, options)))
+                setup = Setup(self._settings, started, lookaheads, options, start)
+                operators.append(row.build(setup))
                 lookaheads[row.name] = max(operators[-1].lookahead, lookaheads.get(row.name, 0))
         return Chain(operators)
 
@@ -60,8 +72,9 @@ class Plan:
         plugins.require_installed(chosen)
         for row in TABLE:
             yield from plugins.fill(row, chosen) if row.group else [row]
+            yield from (own for own in self._supplied if own.name == row.name and not own.emits)
         known = {row.name for row in TABLE}
-        for row in plugins.load_analyses(chosen):
+        for row in (*plugins.load_analyses(chosen), *(own for own in self._supplied if own.emits)):
             for name in {*self._resolve(row.needs)} - known:
                 raise UsageError(
                     f"plugin {row.name!r} needs {name!r}, which does not run before it"

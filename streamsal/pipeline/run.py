@@ -1,18 +1,21 @@
 """A run: an engine and its exit on a thread, with the caller as one reader of the events."""
 
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from threading import Event, Lock, Thread, current_thread
 
+from streamsal.analyses import Analysis
 from streamsal.bus.hub import Hub
 from streamsal.bus.numbering import Numbers
 from streamsal.errors import StreamsalError
 from streamsal.events import AnyEvent, Shot, is_state
+from streamsal.ingest.source import Source
 from streamsal.iteration import EventQueue, EventStream
 from streamsal.pipeline.engine import Engine
 from streamsal.pipeline.exit import READER_EVENTS, Exit
+from streamsal.pipeline.plan import Plan
 from streamsal.plugins import sink_makers
 from streamsal.settings import Settings
 from streamsal.status import Status
@@ -28,12 +31,14 @@ class Run(EventStream):
 
     def __init__(
         self,
-        source: str | None,
+        source: Source | None,
         settings: Settings,
         progress: Callable[[float, float | None], None] | None = None,
         served: Numbers | None = None,
+        supplied: Sequence[Analysis] = (),
     ) -> None:
-        self._engine, self._queue = Engine(source, settings, progress), EventQueue(READER_EVENTS)
+        self._engine = Engine(source, settings, progress, Plan(settings, supplied))
+        self._queue = EventQueue(READER_EVENTS)
         self._starting = Lock()
         # The thread holds no reference to this object, so leaving a loop early stops it.
         arguments = self._engine, settings, served, self._queue
@@ -67,7 +72,7 @@ def _run(engine: Engine, settings: Settings, served: Numbers | None, reader: Eve
     failures: list[StreamsalError] = []  # Of sinks.
 
     def emit(event: AnyEvent) -> None:
-        if event.type in engine.plan.types:
+        if engine.plan.is_asked(event):
             way_out.emit(event)
         elif settings.clips.folder and isinstance(event, Shot):
             way_out.tell_last_sink(event)  # Live clips need the cuts, whatever `only` says.

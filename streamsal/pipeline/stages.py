@@ -9,7 +9,7 @@ import zmq
 
 from streamsal.errors import StreamsalError
 from streamsal.ingest.message import End
-from streamsal.ingest.source import encodable
+from streamsal.ingest.source import Source, encodable
 from streamsal.pipeline.link import Abandoned, Inlet, Outlet
 from streamsal.pipeline.plan import Plan
 from streamsal.settings import Settings
@@ -18,9 +18,9 @@ from streamsal.settings import Settings
 class Stages:
     """`stop` ends the source in good order; `abort` gives up on whatever is still under way."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, plan: Plan | None = None) -> None:
         self.stop, self.abort = Event(), Event()
-        self.plan = Plan(settings)
+        self.plan = plan or Plan(settings)
         self._settings = settings
 
     def __enter__(self) -> Self:
@@ -37,12 +37,12 @@ class Stages:
     def outlet(self, stage: str) -> Outlet:
         return Outlet(self._context, self._endpoint(stage), stage, self._settings.bus, self.abort)
 
-    def ingest(self, source: str, outlet: Outlet) -> None:
+    def ingest(self, source: Source, outlet: Outlet) -> None:
         from streamsal.ingest.reader import read_messages
         from streamsal.pipeline.ingest import ingest_options
 
         with _passing_failure_to(outlet):
-            options = ingest_options(source, self._settings, self.plan)
+            options = ingest_options(str(source), self._settings, self.plan)
             with closing(read_messages(source, options, self.stop)) as batches:
                 for batch in batches:
                     outlet.send(batch)

@@ -11,6 +11,7 @@ from streamsal.saliency.curves import LEAST_RANGES, LOOK, curve_rows
 from streamsal.saliency.neighbours import NeighbourScore, load_model
 from streamsal.saliency.rules import Rule, Scope
 from streamsal.saliency.settings import DEFAULT_WEIGHTS, SaliencySettings
+from streamsal.signals.measures import MEASURES
 from streamsal.speech.curve import SPEECH, THRESHOLD
 from streamsal.stream.block import STEP_RATE, TICK, Block, Track
 from streamsal.stream.normaliser import Normaliser
@@ -60,7 +61,7 @@ class Fusion(Ticked):
         for name, curve in block.curves.items():
             if curve.rate != STEP_RATE:
                 raise StreamsalError(f"the curve {name!r} must have {STEP_RATE} rows a second")
-            if name not in ("fused", LOOK) and curve:
+            if name not in ("fused", LOOK, MEASURES) and curve:
                 self._waiting.setdefault(name, []).append(curve)
 
     def _advance(self, stop: int, now: float, *, last: bool) -> Block:

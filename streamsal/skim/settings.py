@@ -3,6 +3,7 @@
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from streamsal.stream.options import Options
 
@@ -31,6 +32,14 @@ class SkimSettings(Options, frozen=True):
         for start, end in self.pin:
             if any(start < stop and first < end for first, stop in self.exclude):
                 raise ValueError(f"the pin from {start:g} to {end:g} s is partly excluded")
+
+    def counted_from(self, zero: float) -> "SkimSettings":
+        """With the ranges, which are in the source's time, counted from `zero` in it."""
+        pin, exclude = (
+            tuple((max(start - zero, 0), end - zero) for start, end in ranges if end > zero)
+            for ranges in (self.pin, self.exclude)
+        )
+        return replace(self, pin=pin, exclude=exclude)
 
     @property
     def left_out(self) -> set[str]:

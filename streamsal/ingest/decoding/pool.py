@@ -16,8 +16,9 @@ from streamsal.cores import usable_cores
 from streamsal.ingest.decoding.h264 import Syntax
 from streamsal.ingest.decoding.skip_h264 import H264Skipper
 from streamsal.ingest.decoding.skip_mpeg2 import Mpeg2Skipper
-from streamsal.ingest.decoding.video import UNTIMED_FORMATS, Frame, VideoDecoder, Wants
+from streamsal.ingest.decoding.video import Frame, VideoDecoder, Wants
 from streamsal.ingest.packets import TimedPacket
+from streamsal.ingest.parts import UNTIMED_FORMATS
 
 _MOST_DECODERS = 8
 _LEAST_PACKETS = 48  # A turn must be long enough to pay for its start.
@@ -47,7 +48,8 @@ class DecoderPool:
         # In interlaced H.264 each field may be a packet of its own, and AVI has no times to go by.
         plain = not self._syntax or context.field_order in _PROGRESSIVE
         plain &= not (context.is_hwaccel or stream.container.format.name in UNTIMED_FORMATS)
-        splittable = context.name in _SPLITTABLE and plain and not urgent
+        # A cloned decoder does not know which way is up, and so where a region lies.
+        splittable = context.name in _SPLITTABLE and plain and not (urgent or wants.region)
         # Frame threads add a frame of delay each, which a feed accepts only if it must.
         light = urgent and pixels <= _FULL_HD and context.name != "hevc"
         # A feed decodes every frame, since decoding a group again would delay its cut.
@@ -88,6 +90,11 @@ class DecoderPool:
             return ready
         self._schedule(timed)
         return [*ready, timed]
+
+    def probe(self, timed: TimedPacket | None) -> list[Frame]:
+        """Decode on the caller's thread, before anything is added. End with None."""
+        decoder = self._decoders[0].decoder
+        return decoder.decode(timed) if timed else decoder.drain()
 
     def finish(self, last: TimedPacket) -> list[TimedPacket]:
         """Drain the decoder into a stand-in for the packet after `last`."""

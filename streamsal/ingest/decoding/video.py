@@ -10,13 +10,14 @@ from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 from msgspec import Struct
 
+from streamsal.ingest.crop import Cropper, Region
 from streamsal.ingest.pace import SECOND
 from streamsal.ingest.packets import TimedPacket
+from streamsal.ingest.parts import UNTIMED_FORMATS
 from streamsal.ingest.pictures import Shrinker, make_scalable
 from streamsal.ingest.tracks import MAX_PIXELS
 
 STILL_INTERVAL, GREY_INTERVAL = SECOND // 2, SECOND
-UNTIMED_FORMATS = ("avi", "h264", "hevc")  # They store only the order of decoding.
 _LOWRES_CODECS = ("mpeg1video", "mpeg2video", "mjpeg")
 _LOWRES_WIDTH = 240  # The narrowest picture that still serves scene features.
 _MOST_PENDING = 64
@@ -49,6 +50,7 @@ class Wants(NamedTuple):
     greys: bool = False
     captions: bool = False
     previews: bool = False
+    region: Region | None = None
 
 
 class VideoDecoder:
@@ -58,6 +60,7 @@ class VideoDecoder:
         self.errors = 0
         self._context, self._wants = context, wants
         self._shrinker = Shrinker()
+        self._cropper = wants.region and Cropper(wants.region, (stream.width, stream.height))
         self._pixel_aspect = stream.sample_aspect_ratio
         self._renumber = stream.container.format.name in UNTIMED_FORMATS
         self._pending: dict[Any, int] = {}
@@ -69,7 +72,8 @@ class VideoDecoder:
         if context.name == "h264":
             options["skip_loop_filter"] = "all"
         elif context.name in _LOWRES_CODECS and not context.is_hwaccel:
-            self._lowres = min(max((stream.width // _LOWRES_WIDTH).bit_length() - 1, 0), 3)
+            width = wants.region.width if wants.region else stream.width
+            self._lowres = min(max((width // _LOWRES_WIDTH).bit_length() - 1, 0), 3)
             options["lowres"] = str(self._lowres)
         context.options = options
 
@@ -114,7 +118,8 @@ class VideoDecoder:
         if self._lowres:
             size = context.coded_width, context.coded_height
         make_scalable(decoded)
-        picture = self._shrinker.picture(decoded)
+        seen = self._cropper.crop(decoded) if self._cropper else decoded
+        picture = self._shrinker.picture(seen)
         frame = Frame(time, decoded.pts, picture, Format(*size, context.framerate))
         frame.damaged = decoded.is_corrupt
         wants, slot = self._wants, time // STILL_INTERVAL
@@ -123,11 +128,11 @@ class VideoDecoder:
         if frame.preview or (wants.stills and slot != self._still_slot):
             self._still_slot = slot
             aspect = self._pixel_aspect or context.sample_aspect_ratio or 1
-            frame.still = self._shrinker.still(decoded, float(aspect))
+            frame.still = self._shrinker.still(seen, float(aspect))
             frame.rotation = decoded.rotation
         if wants.greys and time // GREY_INTERVAL != self._grey_slot:
             self._grey_slot = time // GREY_INTERVAL
-            frame.grey, frame.rotation = self._shrinker.grey(decoded), decoded.rotation
+            frame.grey, frame.rotation = self._shrinker.grey(seen), decoded.rotation
         if wants.captions and (captions := decoded.side_data.get(Type.A53_CC)):
             frame.captions = bytes(captions)
         return frame

@@ -38,7 +38,7 @@ def breaks_off(data: bytes, seconds: float) -> bool:
     if last[3] & 0x20:  # A frame's last packet is filled up with an adaptation field.
         return False
     stamps = [
-        _timestamp(payload[9:14])
+        read_timestamp(payload[9:14])
         for _, packet, payload in _units(data, 0, len(data) - _PACKET + 1)
         if _pid(packet) == _pid(last) and payload.startswith(_STARTS_MEDIA)
     ]
@@ -154,7 +154,7 @@ def _pid(packet: bytes) -> int:
     return int.from_bytes(packet[1:3]) & 0x1FFF
 
 
-def _timestamp(field: bytes) -> int:
+def read_timestamp(field: bytes) -> int:
     bits = int.from_bytes(field)  # Three pieces, each followed by a marker bit.
     return (bits >> 33 & 7) << 30 | (bits >> 17 & 0x7FFF) << 15 | bits >> 1 & 0x7FFF
 

@@ -14,7 +14,7 @@ from streamsal.errors import UsageError
 from streamsal.events import AnyEvent, Break, Content, Scene, Shot, Skim, Stream
 from streamsal.outputs.exports.saved import KINDS, SavedRun
 from streamsal.text.titles import make_titles
-from streamsal.timecode import is_drop_frame, to_frames, to_timecode
+from streamsal.timecode import is_drop_frame, parse_rate, to_frames, to_timecode
 
 log = logging.getLogger(__name__)
 
@@ -164,20 +164,6 @@ class CutList:
         """Editors play a source at one rate, so where frames came unevenly, time decides."""
         exact, frame = point.time * self.rate, point.frame
         return frame if frame is not None and abs(frame - exact) < _NEARLY_A_FRAME else round(exact)
-
-
-def parse_rate(text: str) -> Fraction:
-    """A frame rate, taking 23.976 and its like for the rates that they stand for.
-
-    >>> parse_rate("29.97")
-    Fraction(30000, 1001)
-    """
-    if not re.fullmatch(r"\d{1,12}(\.\d{1,20}|/[1-9]\d{0,12})?", text) or not (
-        0.01 <= (rate := Fraction(text)) <= 1000
-    ):
-        raise UsageError(f"{text!r} is not a frame rate, such as 25, 29.97 or 24000/1001")
-    television = Fraction(1000 * round(rate), 1001)
-    return television if "." in text and rate > 23 and abs(rate - television) < 0.005 else rate
 
 
 def _rate_of(cut: Shot | None) -> Fraction | None:

@@ -36,6 +36,8 @@ class Receiver(Demuxer):
     def __init__(self, source: str, settings: InputSettings, stop: Event) -> None:
         if scheme(source) in DEVICE_SCHEMES:
             raise UsageError("a capture device gives raw pictures, and mark encodes nothing")
+        if settings.is_excerpt or settings.rate:
+            raise UsageError("mark passes on a whole stream, so it takes no start, end or rate")
         options = IngestOptions(
             input=settings.for_cutting(),
             reads=frozenset(),

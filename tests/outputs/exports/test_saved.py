@@ -8,8 +8,9 @@ from streamsal.bus.journal import Journal
 from streamsal.bus.settings import BusSettings
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.events import Custom, Stream
-from streamsal.outputs.exports.cutlist import Choices, parse_rate
+from streamsal.outputs.exports.cutlist import Choices
 from streamsal.outputs.exports.formats import export
+from streamsal.timecode import parse_rate
 
 KEYS = "0.000,1.480,10.000,24.520\n"
 
