@@ -11,8 +11,7 @@ if TYPE_CHECKING:
     from streamsal.bus.subscriber import subscribe
     from streamsal.events import Content, Custom, Event, Saliency, Scene, Shot, Signal, Skim
     from streamsal.library import analyze, load
-    from streamsal.programme.programme import Programme
-    from streamsal.programme.table import Row
+    from streamsal.programme import Programme, Row
     from streamsal.scenes.describer import StillEmbedder
     from streamsal.stream.block import Block, Caption, Features, Track
     from streamsal.stream.conformance import check_operator
@@ -31,8 +30,7 @@ _MODULES = {
     "bus.subscriber": ("subscribe",),
     "events": ("Event", "Shot", "Scene", "Saliency", "Skim", "Signal", "Content", "Custom"),
     "analyses": ("Analysis", "Setup"),
-    "programme.programme": ("Programme",),
-    "programme.table": ("Row",),
+    "programme": ("Programme", "Row"),
     "scenes.describer": ("StillEmbedder",),
     "stream.block": ("Block", "Caption", "Features", "Track"),
     "stream.conformance": ("check_operator",),

@@ -70,7 +70,7 @@ def _speech(setup: Setup) -> "Operator":
 
 
 def _measures(setup: Setup) -> "Operator":
-    from streamsal.signals.measures import Measures
+    from streamsal.saliency.measures import Measures
 
     return Measures()
 

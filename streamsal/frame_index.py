@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict, astuple, replace
 
 from streamsal import scte35
 from streamsal.events import Break, Cue, Event, Stream, shifted
@@ -18,6 +18,7 @@ from streamsal.timecode import to_timecode
 E = TypeVar("E", bound=Event)
 
 ABSENT = -1
+_JOINED_FRAMES = 1024  # Where all are kept: small arrays cost many times what they hold.
 _IDS_PER_SECOND = 100  # Finer than frames. A run's ids then last for eight months.
 _ID_LIMIT = 2**31  # Safe in a reader that keeps an id in a signed integer.
 
@@ -45,15 +46,40 @@ class FrameIndex:
     def add(self, stamps: FrameStamps) -> None:
         if not self._stamps:
             self._first_wall = float(stamps.wall[0])
+        last = self._stamps[-1] if self._stamps and math.isinf(self._memory) else None
+        if last and len(last.times) < _JOINED_FRAMES and last.time_base == stamps.time_base:
+            pairs = zip(astuple(self._stamps.pop())[:4], astuple(stamps), strict=False)
+            times, numbers, pts, wall = map(np.concatenate, pairs)
+            stamps = replace(stamps, times=times, numbers=numbers, pts=pts, wall=wall)
         self._stamps.append(stamps)
         # One stays from before the horizon, for events that fall into an outage.
         while len(self._stamps) > 1 and self._stamps[1].times[0] < stamps.times[0] - self._memory:
             self._stamps.popleft()
 
+    @property
+    def stamps(self) -> list[FrameStamps]:
+        return list(self._stamps)
+
+    def number(self, time: float) -> int | None:
+        """That of the frame at `time`; at the source's end, one more than the last."""
+        nearest = self.nearest(time)
+        is_near = abs(nearest - time) * (self._rate or 0) < 0.5
+        probe = Event(time=nearest if is_near else time, decided=time)
+        if self._stamps:
+            self._locate(probe)
+        return probe.frame
+
+    def time_of(self, number: int) -> float | None:
+        """When the frame of this number is shown, if it is known."""
+        at = bisect_right(self._stamps, number, key=lambda stamps: stamps.numbers[-1] + 1)
+        found = self._stamps[at] if at < len(self._stamps) else None
+        return next(iter(found.times[found.numbers == number].tolist()), None) if found else None
+
     def nearest(self, time: float) -> float:
         """The time of the frame that is nearest to `time`, if one is within a frame's length."""
         at = self._chunk_at(time)
-        near = [t for i in (at, at + 1) if i < len(self._stamps) for t in self._stamps[i].times]
+        chunks = [self._stamps[i].times for i in (at, at + 1) if i < len(self._stamps)]
+        near = [t for times in chunks for t in times[max(times.searchsorted(time) - 1, 0) :][:2]]
         nearest = min(near, key=lambda frame: abs(frame - time), default=time)
         return float(nearest) if self._rate and abs(nearest - time) * self._rate < 1 else time
 

@@ -3,15 +3,18 @@
 import os
 from collections.abc import Iterable, Mapping
 from os import PathLike, fspath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from streamsal.errors import UsageError
 from streamsal.ingest.source import Arrays, OpenFile, Source
-from streamsal.settings import Settings, load_settings, merge
+from streamsal.settings import merge, parse_settings, read_toml
 
 if TYPE_CHECKING:
     from streamsal.pipeline.run import Run
-    from streamsal.programme.programme import Programme
+    from streamsal.programme import Programme
 
 File = str | PathLike[str]
 Operators = Iterable[Any] | Mapping[str, Any]
@@ -38,8 +41,8 @@ def analyze(
     from streamsal.pipeline.run import Run
     from streamsal.plugins import supplied_analyses
 
-    rows = supplied_analyses(operators)
-    return Run(_source(source, sound, sample_rate), _settings(config, settings), supplied=rows)
+    chosen, rows = parse_settings(_table(config, settings)), supplied_analyses(operators)
+    return Run(_source(source, sound, sample_rate), chosen, supplied=rows)
 
 
 def load(
@@ -56,7 +59,18 @@ def load(
 
     It takes what `analyze` does. `analysis` names a file to read if it fits, and else to write.
     """
-    raise NotImplementedError
+    from streamsal.pipeline.survey import reopen, survey
+    from streamsal.plugins import supplied_analyses
+    from streamsal.programme.saved import is_analysis
+
+    source = _source(source, sound, sample_rate)
+    if isinstance(source, str) and is_analysis(source):
+        if analysis or operators:
+            raise UsageError("analysis and operators need the video, not its saved analysis")
+        return reopen(source, _table(config, settings))
+    chosen = parse_settings(_table(config, settings))
+    saved = None if analysis is None else Path(analysis)
+    return survey(source, replace(chosen, only=None), None, saved, supplied_analyses(operators))
 
 
 def _source(source: Any, sound: Any, sample_rate: int | None) -> Source:
@@ -74,7 +88,7 @@ def _source(source: Any, sound: Any, sample_rate: int | None) -> Source:
     return found
 
 
-def _settings(config: File | None, keywords: dict[str, Any]) -> Settings:
-    part = {key: keywords.pop(key, None) for key in _INPUT_KEYWORDS}
-    part["rate"] = part["rate"] if part["rate"] is None else str(part["rate"])
-    return load_settings(fspath(config) if config else None, **merge(keywords, {"input": part}))
+def _table(config: File | None, keywords: dict[str, Any]) -> dict[str, Any]:
+    part = {key: keywords.pop(key) for key in _INPUT_KEYWORDS if keywords.get(key) is not None}
+    part |= {"rate": str(part["rate"])} if "rate" in part else {}
+    return merge(read_toml(fspath(config)) if config else {}, merge(keywords, {"input": part}))

@@ -14,13 +14,13 @@ ANALYSIS = {"shots", "signals", "saliency", "speech", "text", "scenes", "content
 BASE = {"cores", "errors", "events", "files", "iteration", "redaction", "scte35", "status"}
 # A package or module may import those of its own row or above. The public face comes last.
 LAYERS = [
-    {*BASE, "timecode", "frame_index", "stream", "programme"},
+    {*BASE, "timecode", "frame_index", "stream"},
     ANALYSIS,
     {"ingest", "bus"},
-    {"analyses", "plugins", "settings", "outputs", "demo", "evaluation"},
+    {"analyses", "plugins", "settings", "outputs", "demo", "evaluation", "programme"},
     {"pipeline"},
     {"fleet"},
-    {"cli", "__init__", "__main__"},
+    {"cli", "library", "__init__", "__main__"},
 ]
 RANK = {package: rank for rank, layer in enumerate(LAYERS) for package in layer}
 

@@ -59,7 +59,7 @@ def find_breaks(source: str, settings: "Settings") -> tuple["Programme", list["B
 
     wanted = settings.breaks
     # Nothing is in a hurry here, so even fast breaks get the words and the look of the picture.
-    as_it_runs = replace(settings, breaks=replace(wanted, count=None, every=None, fast=False))
+    as_it_runs = replace(settings, breaks=replace(wanted, fast=False))
     with progress_bar("analysing") as progress:
         programme = survey(source, as_it_runs, progress)
     breaks = select_breaks(programme.values, wanted)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streamsal.cli.display import clock, printable
-from streamsal.cli.options import Assignments, Config
+from streamsal.cli.options import Assignments, Config, gather_settings
 from streamsal.errors import StreamsalError
 from streamsal.events import Content
 
@@ -31,12 +31,13 @@ def command(
     assignments: Assignments = None,
 ) -> None:
     """The share of advert time found and of programme time lost, with each mistake listed."""
-    from streamsal.cli.results import events_of
+    from streamsal.cli.results import events_of, refuse_excerpt
     from streamsal.evaluation.content import ContentScore
     from streamsal.evaluation.content_labels import read_content_labels
     from streamsal.outputs.exports.saved import choose_run
 
     truth = read_content_labels(labels)
+    refuse_excerpt(gather_settings(config, assignments))
     events = list(events_of(source, "content", config, assignments))
     if (sources := len({event.source for event in events})) != 1:
         raise StreamsalError(f"{source} must hold the events of one source, not of {sources}")

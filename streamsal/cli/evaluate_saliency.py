@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamsal.cli.display import printable, progress_bar
-from streamsal.cli.options import Assignments, Config, Source, Subtitles, gather_settings
+from streamsal.cli.display import printable
+from streamsal.cli.options import Assignments, Config, Source, Subtitles
 from streamsal.errors import StreamsalError, UsageError
 
 if TYPE_CHECKING:
@@ -35,20 +35,19 @@ def command(
     """Frame precision and rank correlation of each fusion, beside random and even selection."""
     import msgspec
 
+    from streamsal.cli.results import whole_programme_of
     from streamsal.evaluation.graded_ranges import read_ranges
     from streamsal.evaluation.saliency import RATIOS, compare
-    from streamsal.pipeline.survey import survey
     from streamsal.skim.whole import gather
 
     ratios = ratio or list(RATIOS)
     if not all(0 < share <= 1 for share in ratios):
         raise UsageError("--ratio must be above 0 and at most 1")
     only = ["shots", "signals", "saliency", "scenes"]
-    settings = gather_settings(config, assignments, subtitles=subtitles, only=only)
     paths = {"all": labels, "audio": audio_labels, "visual": visual_labels}
     layers = {cues: read_ranges(path) for cues, path in paths.items() if path}
-    with progress_bar("analysing") as progress:
-        whole = gather(survey(source, settings, progress).values)
+    found = whole_programme_of(source, config, assignments, subtitles=subtitles, only=only)
+    whole, settings = gather(found.values), found.settings
 
     for cues, ranges in layers.items():
         programme = whole

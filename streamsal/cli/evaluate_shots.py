@@ -43,14 +43,17 @@ def command(
     """Precision, recall and F1 for cuts and gradual transitions, with each mistake listed."""
     from fractions import Fraction
 
+    from streamsal.cli.results import refuse_excerpt
     from streamsal.evaluation.labels import read_labels
     from streamsal.evaluation.shots import score_shots
+    from streamsal.programme.saved import is_analysis
 
     truth = read_labels(labels)
-    if not source.lower().endswith((".jsonl", ".ndjson", ".json")):
+    if not (source.lower().endswith((".jsonl", ".ndjson", ".json")) or is_analysis(source)):
         from streamsal.shots.scores import FrameScores
 
         settings, frames = gather_settings(config, assignments, only=["shots"]), FrameScores()
+        refuse_excerpt(settings)
         with ExitStack() as output:
             if scores:
                 refuse_existing(scores, force)
@@ -90,10 +93,10 @@ def _detect(source: str, settings: "Settings", frames: "FrameScores") -> Found:
 
 
 def _saved(path: Path) -> Found:
-    from streamsal.bus.event_file import read_events
+    from streamsal.cli.results import events_of
     from streamsal.outputs.exports.saved import choose_run
 
-    events = list(read_events(path))
+    events = list(events_of(str(path), "shots", None, None))
     if (sources := len({event.source for event in events})) != 1:
         raise StreamsalError(f"{path} must hold the events of one source, not of {sources}")
     run = choose_run(events, "shots")

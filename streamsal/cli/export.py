@@ -14,12 +14,17 @@ from streamsal.cli.options import (
     length_option,
     refuse_existing,
 )
+from streamsal.errors import UsageError
 from streamsal.files import whole_file
+from streamsal.ingest.source import is_sequence
 
 
 def command(
     events: Annotated[
-        str, typer.Argument(help="Saved events (- for standard input), a journal, or a video.")
+        str,
+        typer.Argument(
+            help="Saved events (- for standard input), a journal, an analysis or a video."
+        ),
     ],
     what: Annotated[
         str, typer.Option(metavar="KIND", help="shots, scenes, skim, breaks or adverts.")
@@ -28,7 +33,8 @@ def command(
         str | None,
         typer.Option(
             metavar="FORMAT",
-            help="csv, otio, edl, fcpxml (Final Cut Pro 10 and later), fcp7 (Premiere's XML), vtt, "
+            help="csv, table (CSV with every measure), otio, edl, "
+            "fcpxml (Final Cut Pro 10 and later), fcp7 (Premiere's XML), vtt, "
             "ffmetadata, youtube, keyframes (FFmpeg), qp (x264) or kodi (a player's EDL). "
             "By default the ending decides.",
         ),
@@ -43,13 +49,17 @@ def command(
     run: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Which run; by default the last.")
     ] = None,
+    min_confidence: Annotated[
+        float, typer.Option(metavar="P", help="Leave out boundaries that are less sure, 0 to 1.")
+    ] = 0,
     handles: Annotated[float, length_option("Add this much to both ends of each clip.")] = 0,
     reel: Annotated[str | None, typer.Option(metavar="NAME", help="The clips' reel.")] = None,
     start_timecode: Annotated[
         str | None, typer.Option(metavar="HH:MM:SS:FF", help="In place of the source's own.")
     ] = None,
     rate: Annotated[
-        str | None, typer.Option(metavar="FPS", help="The frame rate, where the events lack it.")
+        str | None,
+        typer.Option(metavar="FPS", help="The frame rate, of images or where events lack it."),
     ] = None,
     media: Annotated[
         str | None, typer.Option(metavar="FILE", help="Where an editor will find the video.")
@@ -58,10 +68,10 @@ def command(
     config: Config = None,
     assignments: Assignments = None,
 ) -> None:
-    """Turn saved events or a video into a scene list, edit list or chapters."""
-    from streamsal.cli.results import events_of
+    """Turn saved results or a video into a scene list, edit list or chapters."""
+    from streamsal.cli.results import events_of, is_media, programme_of
     from streamsal.outputs.exports.cutlist import Choices
-    from streamsal.outputs.exports.formats import check_request, export, format_for
+    from streamsal.outputs.exports.formats import TABLE, check_request, export, format_for
     from streamsal.outputs.exports.saved import KINDS
     from streamsal.timecode import parse_rate
 
@@ -76,10 +86,20 @@ def command(
         start_timecode=start_timecode,
         rate=parse_rate(rate) if rate else None,
         media=media,
+        min_confidence=min_confidence,
     )
     check_request(what, to, choices)
-    found = events_of(events, KINDS[what].analysis, config, assignments)
-    text = export(found, what, to, choices, source=source, run=run)
+    if choices.rate and is_sequence(events):
+        assignments = [*(assignments or ()), f"input.rate='{choices.rate}'"]
+    if to != TABLE:
+        found = events_of(events, KINDS[what].analysis, config, assignments)
+        text = export(found, what, to, choices, source=source, run=run)
+    elif is_media(events):
+        from streamsal.outputs.exports.table import write_table
+
+        text = write_table(programme_of(events, config, assignments), what, choices)
+    else:
+        raise UsageError("events hold no measures, so a table needs the video or its analysis")
     content = text.encode(errors="replace")
     if output:
         with whole_file(output, input_files(events)) as partial:

@@ -31,6 +31,18 @@ Name = Annotated[str | None, typer.Option(help="The source's name in events.")]
 Program = Annotated[int | None, typer.Option(help="The programme of a transport stream.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace what is there.")]
 
+Analysis = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Read the analysis from here if it fits, else save it here."),
+]
+Edit = Annotated[
+    Path | None,
+    typer.Option(metavar="LIST", help="Take the spans from events, a CSV, an EDL or an OTIO file."),
+]
+Jobs = Annotated[
+    int | None, typer.Option("-j", "--jobs", min=1, help="Files at once; one for each core.")
+]
+
 # For the commands that write clips and stills.
 CLIP_ENDINGS = (".mp4", ".m4v", ".m4a")
 Clip = Annotated[Path, typer.Option("--output", "-o", metavar="OUT.mp4", help="The clip to write.")]
@@ -100,7 +112,15 @@ def input_files(source: str, *others: str | Path | None) -> list[str]:
 
 def gather_settings(config: Path | None, assignments: list[str] | None, **flags: Any) -> "Settings":
     """The file's settings, under those of `--set`, under the flags that were given."""
-    from streamsal.settings import load_settings, merge
+    from streamsal.settings import parse_settings
+
+    return parse_settings(gather_table(config, assignments, **flags))
+
+
+def gather_table(
+    config: Path | None, assignments: list[str] | None, **flags: Any
+) -> dict[str, Any]:
+    from streamsal.settings import merge, read_toml
 
     overrides: dict[str, Any] = {}
     for assignment in assignments or ():
@@ -114,4 +134,4 @@ def gather_settings(config: Path | None, assignments: list[str] | None, **flags:
         for part in reversed(key.strip().split(".")):
             value = {part: value}
         overrides = merge(overrides, value)
-    return load_settings(config, **merge(overrides, flags))
+    return merge(read_toml(config) if config else {}, merge(overrides, flags))

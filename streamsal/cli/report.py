@@ -8,8 +8,10 @@ import typer
 
 from streamsal.cli.display import progress_bar
 from streamsal.cli.options import (
+    Analysis,
     Assignments,
     Config,
+    Edit,
     Force,
     Ratio,
     Source,
@@ -19,7 +21,7 @@ from streamsal.cli.options import (
     input_path,
     refuse_existing,
 )
-from streamsal.files import whole_file
+from streamsal.files import read_text, whole_file
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +29,8 @@ log = logging.getLogger(__name__)
 def command(
     source: Source,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The page.")],
+    analysis: Analysis = None,
+    edit: Edit = None,
     subtitles: Subtitles = None,
     ratio: Ratio = None,
     name: Annotated[str | None, typer.Option(help="The page's title.")] = None,
@@ -39,14 +43,18 @@ def command(
     from streamsal.outputs.video.spool import open_footage, spooled
     from streamsal.outputs.video.stills import thumbnails
     from streamsal.pipeline.survey import survey
+    from streamsal.programme.edits import read_edits
 
     settings = gather_settings(config, assignments, subtitles=subtitles, ratio=ratio, name=name)
     refuse_existing(output, force)
-    inputs = input_files(source, settings.subtitles, config)
+    if edit:
+        read_text(edit)  # So that a wrong name costs no analysis.
+    inputs = input_files(source, settings.subtitles, config, analysis, edit)
     with whole_file(output, inputs) as partial, spooled(source, settings) as settings:
         with progress_bar("analysing") as progress:
-            programme = survey(source, settings, progress)
-        values = report.with_whole_skim(programme.values, settings)
+            programme = survey(source, settings, progress, analysis)
+        listed = read_edits(edit, programme, "shots") if edit else None
+        values = report.page_values(programme, listed)
         times = report.shot_middles(values) if programme.has_picture else []
         with (
             progress_bar("thumbnails", media=False) as progress,

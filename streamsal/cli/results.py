@@ -1,14 +1,20 @@
-"""The events of an argument that is either saved events or a video."""
+"""The results behind an argument that is saved events, a saved analysis or a video."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from streamsal.bus.event_file import read_events
 from streamsal.cli.display import progress_bar
-from streamsal.cli.options import gather_settings
+from streamsal.cli.options import gather_settings, gather_table
 from streamsal.errors import UsageError
 from streamsal.events import AnyEvent
+from streamsal.ingest.source import is_sequence
+
+if TYPE_CHECKING:
+    from streamsal.programme import Programme
+    from streamsal.settings import Settings
 
 _HEAD = 4096
 # How a journal begins, and text in UTF-16 as PowerShell saves it.
@@ -20,20 +26,47 @@ def events_of(
     source: str, analysis: str, config: Path | None, assignments: list[str] | None
 ) -> Iterable[AnyEvent]:
     """A video is analysed for `analysis` alone, with hindsight where that has any."""
-    if not _is_media(source):
+    if not is_media(source):
         if config or assignments:
             raise UsageError("--config and --set need the video, not its saved events")
         return read_events(source)
-    from streamsal.pipeline.survey import survey
+    programme = programme_of(source, config, assignments, only=[analysis])
+    return programme.with_skim() if analysis == "skim" else programme.events
 
-    settings = gather_settings(config, assignments, only=[analysis])
+
+def programme_of(
+    source: str, config: Path | None, assignments: list[str] | None, **flags: Any
+) -> "Programme":
+    """Of a video, or of its saved analysis."""
+    from streamsal.pipeline.survey import reopen, survey
+    from streamsal.programme.saved import is_analysis
+    from streamsal.settings import parse_settings
+
+    table = gather_table(config, assignments, **flags)
+    if is_analysis(source):
+        return reopen(source, table)
     with progress_bar("analysing") as progress:
-        return survey(source, settings, progress).values.events
+        return survey(source, parse_settings(table), progress)
 
 
-def _is_media(source: str) -> bool:
-    """By its content, since logs and recordings both come under any name."""
-    if "://" in source:
+def whole_programme_of(
+    source: str, config: Path | None, assignments: list[str] | None, **flags: Any
+) -> "Programme":
+    """For scoring against labels, which are of a whole source."""
+    refuse_excerpt(gather_settings(config, assignments))
+    programme = programme_of(source, config, assignments, **flags)
+    refuse_excerpt(programme.settings)
+    return programme
+
+
+def refuse_excerpt(settings: "Settings") -> None:
+    if settings.input.is_excerpt:
+        raise UsageError("labels are of a whole source, so a part of it cannot be scored")
+
+
+def is_media(source: str) -> bool:
+    """Or a saved analysis. By its content, since logs and recordings come under any name."""
+    if "://" in source or is_sequence(source):
         return True
     if source.lower().endswith((".jsonl", ".ndjson", ".json")):
         return False

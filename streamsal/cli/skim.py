@@ -12,10 +12,12 @@ import typer
 from streamsal.cli.display import clock, progress_bar, show
 from streamsal.cli.options import (
     CLIP_ENDINGS,
+    Analysis,
     Aspect,
     Assignments,
     Config,
     Crf,
+    Edit,
     Force,
     Name,
     Ratio,
@@ -29,9 +31,9 @@ from streamsal.cli.options import (
     refuse_existing,
     require_positive,
 )
-from streamsal.errors import StreamsalError, UsageError
+from streamsal.errors import UsageError
 from streamsal.events import AnyEvent, Keywords, Skim
-from streamsal.files import whole_file
+from streamsal.files import read_text, whole_file
 
 if TYPE_CHECKING:
     from streamsal.programme import Programme
@@ -58,6 +60,8 @@ def command(
     about: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Favour speech on this topic.")
     ] = None,
+    analysis: Analysis = None,
+    edit: Edit = None,
     subtitles: Subtitles = None,
     pin: Annotated[
         list[str] | None, typer.Option(metavar="START-END", help="Keep this, such as 1:30-1:45.")
@@ -80,6 +84,10 @@ def command(
     if ratio is not None and duration is not None:
         raise UsageError("give --ratio or --duration, not both")
     require_positive("--duration", duration)
+    if edit and any(
+        given is not None for given in (ratio, duration, shortest, about, preset, pin, exclude)
+    ):
+        raise UsageError("--edit gives the segments, so no option that selects them goes with it")
     list_format = _list_format(output) if output else None
     renders = bool(output and not list_format)
     if not renders and (aspect or speed or crf is not None):
@@ -107,14 +115,16 @@ def command(
     with ExitStack() as stack:
         if output:
             beside = find_sidecar(source, settings.text.language)  # A list may end in .vtt too.
-            inputs = input_files(source, settings.subtitles, beside, config)
+            inputs = input_files(source, settings.subtitles, beside, config, analysis, edit)
             unfinished = stack.enter_context(whole_file(output, inputs))
             refuse_existing(output, force)
+        if edit:
+            read_text(edit)  # So that a wrong name costs no analysis.
         # Only a clip needs the source a second time.
         settings = stack.enter_context(spooled(source, settings, reread=not renders))
         with progress_bar("analysing") as progress:
-            programme = survey(source, settings, progress)
-        segments = _select(programme, settings, duration)
+            programme = survey(source, settings, progress, analysis)
+        segments = _listed(programme, edit) if edit else programme.select_skim(duration)
         events = _events(programme, segments)
         if list_format:
             unfinished.write_bytes(_edit_list(programme, events, list_format))
@@ -153,38 +163,14 @@ def _list_format(output: Path) -> str | None:
         raise UsageError(f"{output} must end in .mp4, or for a list in one of {endings}") from None
 
 
-def _select(programme: "Programme", settings: "Settings", duration: float | None) -> list[Skim]:
-    """The segments in whole frames, so that the clip, a list and the events all agree."""
-    from msgspec.structs import replace
+def _listed(programme: "Programme", path: Path) -> list[Skim]:
+    from streamsal.programme.edits import read_edits
 
-    from streamsal.outputs.video.edit import TOO_SHORT, on_frames, skim_rate
-    from streamsal.plugins import load_embedder
-    from streamsal.skim.whole import select_skim
-
-    segments = select_skim(
-        programme.values,
-        settings.saliency,
-        settings.skim,
-        ratio=settings.ratio,
-        duration=duration,
-        embed=load_embedder(settings.plugins, settings.skim.about),
-    )
-    spans = [(segment.time, segment.end) for segment in segments]
-    edges = [*_cuts(programme), *_walls(settings)]
-    spans = on_frames(spans, skim_rate(programme.rate), edges, programme.duration)
-    pairs = zip(segments, spans, strict=True)
-    segments = [replace(old, time=start, end=end) for old, (start, end) in pairs if end > start]
-    if not segments:
-        raise StreamsalError(TOO_SHORT)
-    return segments
-
-
-def _cuts(programme: "Programme") -> list[float]:
-    return [edge for shot in programme.transitions for edge in (shot.start, shot.end)]
-
-
-def _walls(settings: "Settings") -> list[float]:
-    return [edge for span in settings.skim.exclude for edge in span]
+    zero, now = programme.start, programme.duration
+    return [
+        programme.stamp(Skim(time=part.start - zero, decided=now, end=part.end - zero, score=1.0))
+        for part in read_edits(path, programme, "skim")
+    ]
 
 
 def _events(programme: "Programme", segments: list[Skim]) -> list[AnyEvent]:
@@ -193,7 +179,7 @@ def _events(programme: "Programme", segments: list[Skim]) -> list[AnyEvent]:
     # These events hold a skim alone, which waited for the whole programme.
     programme.started.analyses = ["skim"]
     programme.started.delays = {"skim": programme.duration}
-    events: list[AnyEvent] = [programme.started, *map(programme.stamp, segments), programme.ended]
+    events: list[AnyEvent] = [programme.started, *segments, programme.ended]
     return list(map(Numbering().stamp, events))
 
 
@@ -203,7 +189,11 @@ def _edit_list(programme: "Programme", events: list[AnyEvent], to: str) -> bytes
     from streamsal.outputs.exports.cutlist import Choices
     from streamsal.outputs.exports.formats import export
 
-    keywords = [replace(event, run=events[0].run) for event in programme.values.select(Keywords)]
+    keywords = [
+        replace(event, run=events[0].run)
+        for event in programme.events
+        if isinstance(event, Keywords)
+    ]
     started = replace(programme.started, run=events[0].run, analyses=["skim", "keywords"])
     choices = Choices(rate=programme.rate)  # Sound alone has none in its events.
     return export([started, *events[1:], *keywords], "skim", to, choices).encode(errors="replace")
@@ -228,9 +218,9 @@ def _render(
             [(segment.time, segment.end) for segment in segments],
             settings.clips,
             overlap=settings.skim.overlap,
-            cuts=_cuts(programme),
-            walls=_walls(settings),
-            captions=programme.values.captions,
+            cuts=programme.edges,
+            walls=[edge for span in settings.skim.exclude for edge in span],
+            captions=programme.captions,
             reframer=reframer,
             progress=progress,
         )

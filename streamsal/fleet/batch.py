@@ -1,4 +1,4 @@
-"""Many files in parallel, each to a file of events, going on from where the last run stopped."""
+"""Many files in parallel, each to its own files, going on from where the last run stopped."""
 
 import logging
 import os
@@ -16,10 +16,12 @@ from streamsal.files import whole_file
 from streamsal.fleet.cluster import open_executor, outcome
 from streamsal.fleet.file_task import Result, analyse_file, close_idle_workers
 from streamsal.fleet.inputs import subtitles_beside
-from streamsal.fleet.ledger import Ledger, digest, open_ledger
+from streamsal.fleet.ledger import Ledger, open_ledger
 from streamsal.fleet.messages import Report, decode
 from streamsal.fleet.process import pack_job
 from streamsal.ingest.source import public_name, scheme
+from streamsal.pipeline.tasks import Events, Save, Task
+from streamsal.programme.recipe import digest, software_digest, stats
 from streamsal.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -55,19 +57,38 @@ def run_batch(
     settings: Settings,
     folder: Path,
     *,
+    task: Task | None = None,
+    analyses: Path | None = None,
     jobs: int,
     scheduler: str | None = None,
     force: bool = False,
     progress: Callable[[float, float], None] = lambda done, total: None,
 ) -> Tally:
-    """Analyse each source. Those that fail are logged, and stop no other."""
+    """Do the task for each source. Those that fail are logged, and stop no other.
+
+    `analyses` is the folder in which a task keeps the analysis of each.
+    """
+    task, software = task or Events(), software_digest(settings)
     with ExitStack() as stack:
         stack.callback(close_idle_workers)
         executor = stack.enter_context(open_executor(scheduler, jobs))
         ledger = stack.enter_context(open_ledger(folder))
         stop = threading.Event()
         stack.callback(stop.set)
-        items = (_plan(source, settings, ledger, stop) for source in sources)
+        if analyses:
+            analyses.mkdir(parents=True, exist_ok=True)
+
+        def plan(source: str) -> _Item:
+            name = ledger.name(source, task, force=force)
+            named = structs.replace(settings, name=name)
+            inputs = source, settings.subtitles, *subtitles_beside(source)
+            files = stats(path for path in inputs if path and os.path.isfile(path))
+            saved = analyses and os.fsencode(Save().result(analyses, name))
+            job = pack_job(source, named, task=task, output=os.fsencode(folder), analysis=saved)
+            recipe = digest(named, files, task, software)
+            return _Item(source, task.result(folder, name), job, recipe, stop)
+
+        items = map(plan, sources)
         waiting = [item for item in items if force or not ledger.is_done(item.output, item.recipe)]
         tally, total = Tally(skipped=len(sources) - len(waiting)), len(waiting)
         waiting.reverse()
@@ -85,15 +106,6 @@ def run_batch(
     return tally
 
 
-def _plan(source: str, settings: Settings, ledger: Ledger, stop: threading.Event) -> _Item:
-    output = ledger.output(source)
-    settings = structs.replace(settings, name=output.stem)
-    inputs = source, settings.subtitles, *subtitles_beside(source)
-    files = [os.stat(path) for path in inputs if path and os.path.isfile(path)]
-    recipe = digest(settings, [(file.st_size, file.st_mtime_ns) for file in files])
-    return _Item(source, output, pack_job(source, settings), recipe, stop)
-
-
 def _save(item: _Item, future: Future, ledger: Ledger) -> bool:
     try:
         result = decode(outcome(future), Result)
@@ -109,9 +121,15 @@ def _save(item: _Item, future: Future, ledger: Ledger) -> bool:
     if result.lines:
         with whole_file(incomplete if result.error else item.output) as partial:
             partial.write_bytes(result.lines)
+    if not (result.error or item.output.is_file()):
+        result.error = f"its worker does not share the folder {item.output.parent}"
+    stale = item.output.with_name(f"{item.output.name}.stale")
     if result.error:
+        if item.output.is_file():  # It is of an earlier state of the source.
+            item.output.replace(stale)
         log.error("%s", result.error if name in result.error else f"{name}: {result.error}")
         return False
     ledger.note_done(item.output, item.recipe)
     incomplete.unlink(missing_ok=True)
+    stale.unlink(missing_ok=True)
     return True

@@ -4,7 +4,7 @@ import glob
 import logging
 import os
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from streamsal.errors import UsageError
@@ -52,24 +52,52 @@ def _subtitles_in(folder: Path) -> dict[str, list[str]]:
 
 
 def _expand(argument: str) -> Iterator[str]:
-    pattern = os.path.expanduser(argument)
-    matches = [] if os.path.lexists(argument) else glob.glob(pattern, recursive=True)
-    if not matches and not os.path.isdir(argument):
+    matches = [argument] if os.path.isdir(argument) else []
+    if not os.path.lexists(argument):
+        matches = sorted(set(_match(os.path.expanduser(argument))))
+    if not matches:
+        if os.path.exists(argument) and not os.path.isfile(argument):
+            raise UsageError(f"{argument} is a pipe or a device; use `run` for it")
         yield argument
         return
-    files = [file for match in sorted(matches or [argument]) for file in _walk(match)]
+    seen: set[str] = set()
+    files = [file for match in matches for file in _files(match, seen)]
     # A pattern such as *.xyz names its own kind of file.
     suffixes = {f".{name}" for name in _MEDIA.split()} | {Path(argument).suffix.lower()} - {""}
     media = [file for file in files if Path(file).suffix.lower() in suffixes]
     if skipped := sorted({Path(file).suffix or Path(file).name for file in {*files} - {*media}}):
         log.info("%s: not taken for media: %s", argument, " ".join(skipped[:12]))
-    yield from media
+    for file in media:
+        if os.path.exists(file) and not os.path.isfile(file):
+            log.warning("%s is a pipe or a device, so it is left out", file)
+        else:
+            yield file
 
 
-def _walk(path: str) -> Iterator[str]:
-    if not os.path.isdir(path):
-        yield path
+def _match(pattern: str) -> Iterator[str]:
+    """As `glob` does, whose own `**` never leaves a loop of links."""
+    parts = Path(pattern).parts
+    if "**" not in parts:
+        yield from glob.glob(pattern)
         return
-    for folder, folders, names in os.walk(path, onerror=lambda error: log.warning("%s", error)):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from (os.path.join(folder, name) for name in sorted(names) if name[0] != ".")
+    at = parts.index("**")
+    for top in glob.glob(str(Path(*parts[:at]))):
+        for folder, _ in _walk(top, set()):
+            yield from _match(str(Path(glob.escape(folder), *parts[at + 1 :])))
+
+
+def _files(path: str, seen: set[str]) -> list[str]:
+    if not os.path.isdir(path):
+        return [path]
+    return [os.path.join(folder, name) for folder, names in _walk(path, seen) for name in names]
+
+
+def _walk(top: str, seen: set[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each folder once, linked or not, with its files. Hidden ones are left out."""
+    warn = partial(log.warning, "%s")
+    for folder, folders, names in os.walk(top, onerror=warn, followlinks=True):
+        is_new = (real := os.path.realpath(folder)) not in seen
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if is_new and name[0] != ".")
+        if is_new:
+            yield folder, sorted(name for name in names if name[0] != ".")

@@ -1,8 +1,6 @@
 """What a batch remembers in its output folder: whose each file is, and what it was made from."""
 
-import hashlib
 import itertools
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -10,9 +8,12 @@ from pathlib import Path
 
 from streamsal.errors import StreamsalError
 from streamsal.ingest.source import default_name
+from streamsal.pipeline.tasks import Events, Task
+from streamsal.programme.recipe import digest
 
 FILE_NAME = ".batch.db"
 
+_LONGEST_NAME = 140  # In bytes, which leaves room for numbers and endings.
 _FORMAT = 1
 _SCHEMA = f"""
 PRAGMA user_version = {_FORMAT};
@@ -28,14 +29,20 @@ class Ledger:
     def __init__(self, folder: Path, db: sqlite3.Connection) -> None:
         self._folder, self._db = folder, db
 
-    def output(self, source: str) -> Path:
-        """The same file on every run; never another source's, nor one that we did not make."""
-        key = digest(source)
-        if row := self._db.execute("SELECT name FROM outputs WHERE source = ?", [key]).fetchone():
-            return self._folder / row[0]
+    def name(self, source: str, task: Task, *, force: bool = False) -> str:
+        """The same on every run; never another source's, nor that of files which we did not make.
+
+        With `force`, clips and stills do replace those, as they would for one source.
+        """
+        folder, suffix = self._folder, task.result(self._folder, "").name
+        key = digest(source) if type(task) is Events else digest(source, suffix)
+        find = "SELECT name FROM outputs WHERE source = ?"
         claim = "INSERT OR IGNORE INTO outputs (source, name) VALUES (?, ?)"
-        free = (name for name in _names(source) if not os.path.lexists(self._folder / name))
-        return self._folder / next(n for n in free if self._db.execute(claim, [key, n]).rowcount)
+        names, replaces = _names(source), force and not isinstance(task, Events)
+        while not (row := self._db.execute(find, [key]).fetchone()):
+            if not task.taken(folder, name := next(names)) or replaces:
+                self._db.execute(claim, [key, task.result(folder, name).name])
+        return row[0].removesuffix(suffix)
 
     def is_done(self, output: Path, recipe: bytes) -> bool:
         row = self._db.execute("SELECT recipe, size FROM outputs WHERE name = ?", [output.name])
@@ -65,13 +72,9 @@ def open_ledger(folder: Path) -> Iterator[Ledger]:
         raise StreamsalError(f"cannot use {folder}: {error.strerror}") from None
 
 
-def digest(*facts: object) -> bytes:
-    return hashlib.sha256(ascii(facts).encode()).digest()
-
-
 def _names(source: str) -> Iterator[str]:
-    """`clip.jsonl`, then `clip-2.jsonl` and so on, where sources share a name."""
+    """`clip`, then `clip-2` and so on, where sources share a name."""
     stem = default_name(source).rpartition("/")[2]
-    stem = stem.encode(errors="replace")[:200].decode(errors="ignore")
-    yield f"{stem}.jsonl"
-    yield from (f"{stem}-{number}.jsonl" for number in itertools.count(2))
+    stem = stem.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore")
+    yield stem
+    yield from (f"{stem}-{number}" for number in itertools.count(2))

@@ -9,9 +9,10 @@ from msgspec import Struct
 from streamsal.bus.numbering import Numbers
 from streamsal.errors import StreamsalError
 from streamsal.events import AnyEvent
+from streamsal.pipeline.tasks import Events, Task
 from streamsal.status import Status
 
-FORMAT = 2
+FORMAT = 3
 LOST_SECONDS = 15.0  # A worker reports twice a second; silent for this long, it is killed.
 SILENT = f"its worker was silent for {LOST_SECONDS:.0f} s"
 STOP_SIGNAL = signal.SIGUSR1  # Asks a worker to decide what is pending and end.
@@ -23,6 +24,9 @@ class Job(Struct):
     settings: dict[str, Any]
     folder: bytes  # Relative paths start here, on machines that have it.
     numbers: Numbers | None = None  # Given by `serve`, which numbers the events.
+    task: Task = msgspec.field(default_factory=Events)
+    output: bytes = b""  # For a task that writes its own files.
+    analysis: bytes | None = None
     v: int = FORMAT
 
 

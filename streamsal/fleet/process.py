@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import suppress
 from multiprocessing import Pipe
+from typing import Any
 
 import msgspec
 
@@ -20,8 +21,9 @@ STUCK_SECONDS = 300.0
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 
 
-def pack_job(source: str, settings: Settings, numbers: Numbers | None = None) -> bytes:
-    return encode(Job(os.fsencode(source), msgspec.to_builtins(settings), os.getcwdb(), numbers))
+def pack_job(source: str, settings: Settings, numbers: Numbers | None = None, **task: Any) -> bytes:
+    table = msgspec.to_builtins(settings)
+    return encode(Job(os.fsencode(source), table, os.getcwdb(), numbers, **task))
 
 
 class Worker:

@@ -8,13 +8,17 @@ import os
 import signal
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from streamsal.errors import StreamsalError
 from streamsal.fleet.messages import FORMAT, STOP_SIGNAL, Job, Report, decode, encode
+from streamsal.pipeline.tasks import Paths, Save, Split, Stills
 from streamsal.redaction import redact
+from streamsal.status import Status
 
 if TYPE_CHECKING:
     from streamsal.pipeline.run import Run
@@ -45,6 +49,7 @@ class _JobRunner:
     def __init__(self, owner: _OwnerLink) -> None:
         self._owner = owner
         self._run: Run | None = None
+        self._progress: Status | None = None  # Of a task that is no run.
         self._finished = threading.Event()
         self._stopping = False
 
@@ -74,16 +79,27 @@ class _JobRunner:
             raise StreamsalError("this worker runs another version of streamsal")
         with suppress(OSError):
             os.chdir(job.folder)
-        with Run(os.fsdecode(job.source), parse_settings(job.settings), served=job.numbers) as run:
+        source, settings = os.fsdecode(job.source), parse_settings(job.settings)
+        if isinstance(job.task, Save | Split | Stills):
+            analysis = Path(os.fsdecode(job.analysis)) if job.analysis else None
+            paths = Paths(Path(os.fsdecode(job.output)), analysis)
+            job.task.perform(source, settings, paths, self._step, force=True)
+            return
+        with Run(source, settings, served=job.numbers) as run:
             self._run = run
             for event in run:
                 self._owner.push(Report(events=[event]))
+
+    @contextmanager
+    def _step(self, *_: object, **__: object) -> Iterator[Callable[[float, float | None], None]]:
+        yield lambda done, total: setattr(self, "_progress", Status(now=done, duration=total))
+        self._progress = None
 
     def _pulse(self) -> None:
         while not self._finished.wait(REPORT_SECONDS):
             if self._run and self._stopping:
                 self._run.stop()
-            self._owner.push(Report(status=self._run.status if self._run else None))
+            self._owner.push(Report(status=self._run.status if self._run else self._progress))
 
 
 def _clean(text: str) -> str:

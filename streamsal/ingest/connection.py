@@ -19,7 +19,7 @@ import av
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.ingest.containers import Opener, watch
 from streamsal.ingest.failures import explain
-from streamsal.ingest.images import image_parts, is_sequence
+from streamsal.ingest.images import image_parts
 from streamsal.ingest.interrupt import interruptible
 from streamsal.ingest.liveness import Liveness
 from streamsal.ingest.parts import Outage, Part, Seek, Skip
@@ -30,7 +30,15 @@ from streamsal.ingest.protocols.rtp import rtp_payloads
 from streamsal.ingest.protocols.transport import is_transport_stream
 from streamsal.ingest.seeking import ContainerSeek, can_seek, read_range, seek_transport
 from streamsal.ingest.settings import InputSettings
-from streamsal.ingest.source import DEVICE_SCHEMES, FEED_SCHEMES, Arrays, OpenFile, Source, scheme
+from streamsal.ingest.source import (
+    DEVICE_SCHEMES,
+    FEED_SCHEMES,
+    Arrays,
+    OpenFile,
+    Source,
+    is_sequence,
+    scheme,
+)
 from streamsal.ingest.tracks import Tracks
 from streamsal.stream.block import SAMPLE_RATE
 

@@ -13,15 +13,9 @@ import av
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.ingest.containers import Opener
 from streamsal.ingest.parts import Part, Seek
+from streamsal.ingest.source import FRAME_NUMBER
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".dpx", ".exr", ".tga")
-_NUMBER = re.compile(r"%0?\d?d")
-
-
-def is_sequence(source: str) -> bool:
-    if os.path.isdir(source):
-        return True
-    return bool(_NUMBER.search(Path(source).name)) and not os.path.lexists(source)
 
 
 def list_images(source: str) -> list[tuple[int, Path]]:
@@ -35,7 +29,7 @@ def list_images(source: str) -> list[tuple[int, Path]]:
             raise UsageError(f"it holds {found} images; name one kind, as in %04d{min(kinds)}")
         images = list(enumerate(paths))
     else:
-        before, after = map(re.escape, _NUMBER.split(pattern.name, 1))
+        before, after = map(re.escape, FRAME_NUMBER.split(pattern.name, 1))
         named = re.compile(rf"{before}(\d+){after}").fullmatch
         matches = filter(None, map(named, os.listdir(pattern.parent)))
         numbered = sorted({int(match[1]): match[0] for match in matches}.items())

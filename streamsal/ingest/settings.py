@@ -47,6 +47,11 @@ class InputSettings(Options, frozen=True):
         return bool(self.start or self.end)
 
     @property
+    def ends(self) -> bool:
+        """Whether even a feed would."""
+        return bool(self.end) or not self.reconnect
+
+    @property
     def frame_rate(self) -> Fraction:
         if self.rate is None:
             raise UsageError("images and arrays need a frame rate, such as --rate 25 or rate=25")

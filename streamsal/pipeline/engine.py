@@ -5,13 +5,12 @@ from contextlib import ExitStack, closing, suppress
 from threading import Thread
 
 from streamsal.errors import StreamsalError
-from streamsal.ingest.source import Source, default_name, encodable
+from streamsal.ingest.source import Source, source_name
 from streamsal.pipeline.decide import Decider, Emit
 from streamsal.pipeline.health import HealthTracker, Progress
 from streamsal.pipeline.link import Abandoned
 from streamsal.pipeline.plan import Plan
 from streamsal.pipeline.stages import Stages
-from streamsal.redaction import redact
 from streamsal.settings import Settings
 from streamsal.stream.block import Block
 
@@ -29,7 +28,7 @@ class Engine:
         progress: Progress | None = None,
         plan: Plan | None = None,
     ) -> None:
-        self.name = encodable(redact(settings.name or default_name(str(source or "-"))))
+        self.name = source_name(source, settings.name)
         self.health = HealthTracker(progress)
         self._source = source
         self._stages = Stages(settings, plan)

@@ -17,11 +17,12 @@ Place = Literal["frames", "ticks", "background", "decide"]
 class Plan:
     """Every stage makes the same plan from the same settings, and builds its own part of it.
 
-    `supplied` holds a program's own rows, which always run, as do those named in `also`.
+    `supplied` holds a program's own rows, which always run. With `hindsight`, a `Programme` is
+    being made: it chooses its own skim, and if it has everything, it has measures too.
     """
 
     def __init__(
-        self, settings: Settings, supplied: Sequence[Analysis] = (), also: Sequence[str] = ()
+        self, settings: Settings, supplied: Sequence[Analysis] = (), hindsight: bool = False
     ) -> None:
         self._settings, self._supplied = settings, supplied
         table = list(self._table())
@@ -31,10 +32,11 @@ class Plan:
         for name in {*(settings.only or ())} - offered.keys():
             raise UsageError(f"only: the plugin {name!r} emits no events")
         self._types = {"stream", *(offered[name] for name in self.asked)}
-        self.needed = {*wanted, *also}
+        self.needed = {*wanted, *(["measures"] if hindsight and not settings.only else [])}
         for row in reversed(table):
             if row.name in self.needed:
                 self.needed.update(self._resolve(row.needs))
+        self.needed -= {"skim"} if hindsight else set()
         self.rows = [row for row in table if row.name in self.needed]
         self.reads = {item for row in self.rows for item in self._resolve(row.reads)}
         self._places: dict[str, Place] = {}

@@ -1,38 +1,109 @@
-"""Analysing a whole source into a `Programme`."""
+"""Analysing a whole source into a `Programme`, or reading the analysis that was saved of it."""
+
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
+from streamsal.analyses import Analysis
 from streamsal.errors import UsageError
-from streamsal.events import AnyEvent, Content, Stream
-from streamsal.pipeline.engine import Engine
+from streamsal.events import AnyEvent, Content, Stream, shifted
+from streamsal.files import whole_file
+from streamsal.ingest.source import Source, public_name, source_name
 from streamsal.pipeline.health import Progress
+from streamsal.pipeline.plan import Plan
 from streamsal.programme import Programme
-from streamsal.settings import Settings
+from streamsal.programme.recipe import analysis_tables, recipe_for
+from streamsal.programme.saved import DamagedAnalysis, encode_analysis, read_analysis
+from streamsal.settings import Settings, merge, parse_settings
 from streamsal.stream.block import Block
 
+log = logging.getLogger(__name__)
 
-def survey(source: str, settings: Settings, progress: Progress | None = None) -> Programme:
-    engine = Engine(source, replace(settings, realtime=False), progress)
+_TICKS_JOINED = 120  # A tick's small arrays cost many times what they hold.
+
+
+def survey(
+    source: Source,
+    settings: Settings,
+    progress: Progress | None = None,
+    analysis: Path | None = None,
+    supplied: Sequence[Analysis] = (),
+) -> Programme:
+    """With `analysis`, everything is analysed and saved there, unless what it holds still fits."""
+    if analysis is None:
+        return _analyse(source, settings, progress, supplied)
+    settings, path = replace(settings, only=None), source if isinstance(source, str) else None
+    recipe = recipe_for(path, settings)
+    if os.path.lexists(analysis) and os.path.getsize(analysis):
+        try:
+            saved = read_analysis(analysis)
+            difference = "without these operators" if supplied else recipe.difference(saved.recipe)
+            if path and not difference:
+                name, url = source_name(path, settings.name), public_name(path)
+                return saved.programme(settings, path, name=name, url=url)
+            if recipe.source:
+                log.info("the analysis in %s is %s; analysing again", analysis, difference)
+        except DamagedAnalysis as error:
+            log.warning("%s; analysing again", error)
+    with whole_file(analysis) as partial:
+        programme = _analyse(source, settings, progress, supplied)
+        partial.write_bytes(encode_analysis(programme, recipe))
+    return programme
+
+
+def reopen(path: str, overrides: Mapping[str, Any]) -> Programme:
+    """A saved analysis, with any of the settings that need no new one."""
+    saved = read_analysis(path)
+    settings = parse_settings(merge(saved.settings, overrides))
+    made, asked = (analysis_tables(each) for each in (parse_settings(saved.settings), settings))
+    changed = [key for key in made if made[key] != asked[key] and key != "plugins"]
+    for key in [*changed, *(["subtitles"] if overrides.get("subtitles") else [])]:
+        raise UsageError(f"other settings of {key} need the video, not its saved analysis")
+    return saved.programme(settings, name=settings.name)
+
+
+def _analyse(
+    source: Source, settings: Settings, progress: Progress | None, supplied: Sequence[Analysis]
+) -> Programme:
+    from streamsal.pipeline.engine import Engine
+
+    live = replace(
+        settings, realtime=False, breaks=replace(settings.breaks, count=None, every=None)
+    )
+    plan = Plan(live, supplied, hindsight=True)
     events: list[AnyEvent] = []
+    joined: list[Block] = []
     ticks: list[Block] = []
 
     def emit(event: AnyEvent) -> None:
-        if isinstance(event, Stream) and event.live and settings.input.reconnect:
+        if isinstance(event, Stream) and event.live and not settings.input.ends:
             raise UsageError(
                 "this is a live feed; --set input.reconnect=false reads it until it stops"
             )
         events.append(event)
 
-    decider = engine.run(emit, ticks.append)
-    programme = Programme(Block.join([*ticks, Block(events=events)]), decider.index, decider.origin)
-    return _with_hindsight(programme) if "content" in engine.plan.needed else programme
+    def keep(tick: Block) -> None:
+        ticks.append(tick)
+        if len(ticks) == _TICKS_JOINED:
+            joined.append(Block.join(ticks))
+            ticks.clear()
+
+    decider = Engine(source, live, progress, plan).run(emit, keep)
+    index, path = decider.index, source if isinstance(source, str) and source != "-" else None
+    own = [shifted(event, -index.start) if index.start else event for event in events]
+    programme = Programme(Block.join([*joined, *ticks, Block(events=own)]), index)
+    values = _with_hindsight(programme) if "content" in plan.needed else programme.values
+    return Programme(values, index, decider.origin, settings, path)
 
 
-def _with_hindsight(programme: Programme) -> Programme:
-    """The programme with its live content events replaced. `ended` stays the last event."""
+def _with_hindsight(programme: Programme) -> Block:
+    """The values with their live content events replaced. `ended` stays the last event."""
     from streamsal.content.detector import review
 
     *others, ended = (event for event in programme.values.events if not isinstance(event, Content))
-    reviewed = map(programme.stamp, review(programme.values))
-    values = replace(programme.values, events=[*others, *reviewed, ended])
-    return Programme(values, programme.index, programme.origin)
+    reviewed = (shifted(programme.stamp(e), -programme.start) for e in review(programme.values))
+    return replace(programme.values, events=[*others, *reviewed, ended])

@@ -8,11 +8,11 @@ import numpy as np
 
 from streamsal.errors import StreamsalError
 from streamsal.ingest.message import StageMessage
+from streamsal.stream.arrays import array_from
 
 VERSION = b"streamsal-stage-2"
 
 _Batch = Annotated[list[StageMessage], msgspec.Meta(min_length=1)]
-_DTYPES = {np.dtype(name).str for name in ("u1", "i2", "i4", "i8", "f4", "f8", "?")}
 
 
 def pack(messages: Sequence[StageMessage]) -> list[Any]:
@@ -30,11 +30,7 @@ def pack(messages: Sequence[StageMessage]) -> list[Any]:
 def unpack(frames: Sequence[Any]) -> list[StageMessage]:
     def resolve(_: type, reference: Any) -> np.ndarray:
         index, dtype, shape = reference
-        if dtype not in _DTYPES:
-            raise TypeError(f"arrays of type {dtype!r}")
-        array = np.frombuffer(frames[2:][index], dtype).reshape(shape)
-        array.flags.writeable = False
-        return array
+        return array_from(frames[2:][index], dtype, shape)
 
     try:
         if bytes(frames[0]) != VERSION:

@@ -8,6 +8,8 @@ from streamsal.stream.block import Track
 
 # A curve that is no cue: the picture as 8 x 6 luma values, for telling pictures apart.
 LOOK, LOOK_SIZE = "look", 48
+# Nor is this, which people sort shots by. Loudness is a mean square. NaN is nothing to measure.
+MEASURES, MEASURED = "measures", ("brightness", "motion", "sharpness", "loudness")
 
 # The least change in each feature that anyone would notice.
 LEAST_RANGES = {

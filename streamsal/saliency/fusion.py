@@ -7,11 +7,10 @@ import numpy as np
 
 from streamsal.errors import StreamsalError
 from streamsal.events import AnyEvent, Saliency
-from streamsal.saliency.curves import LEAST_RANGES, LOOK, curve_rows
+from streamsal.saliency.curves import LEAST_RANGES, LOOK, MEASURES, curve_rows
 from streamsal.saliency.neighbours import NeighbourScore, load_model
 from streamsal.saliency.rules import Rule, Scope
 from streamsal.saliency.settings import DEFAULT_WEIGHTS, SaliencySettings
-from streamsal.signals.measures import MEASURES
 from streamsal.speech.curve import SPEECH, THRESHOLD
 from streamsal.stream.block import STEP_RATE, TICK, Block, Track
 from streamsal.stream.normaliser import Normaliser

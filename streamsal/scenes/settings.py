@@ -13,6 +13,7 @@ _OWN_FEATURES = {
     "affinity": ("colour", "layout", "texture", "sound", "words"),
     "stg": ("sift", "mfcc"),
 }
+OWN_FEATURES = frozenset().union(*_OWN_FEATURES.values())
 
 
 class SceneSettings(Options, frozen=True):

@@ -55,6 +55,7 @@ class Choices:
     start_timecode: str | None = None
     rate: Fraction | None = None
     media: str | None = None
+    min_confidence: float = 0.0
 
 
 class CutList:
@@ -64,7 +65,7 @@ class CutList:
         self.title = self.title or "untitled"
         self.noun = KINDS[what].noun
         self.end = _end(run)
-        self.spans = _spans(run, what, self.end)
+        self.spans = _spans(run, what, self.end, choices.min_confidence)
         self.width, self.height = started.width, started.height
         self.has_sound = any(track.get("kind") == "audio" for track in started.tracks or ())
         self.reel = choices.reel
@@ -185,14 +186,15 @@ def _checked(timecode: str, rate: Fraction) -> str:
 def _end(run: SavedRun) -> Point:
     if run.ended:
         # `frames` counts those that were decoded, and `frame` the missing ones too.
-        frames = run.ended.frame if run.lost_input else run.ended.frames
+        whole = not (run.lost_input or (run.started and run.started.time))
+        frames = run.ended.frames if whole else run.ended.frame
         return Point(run.ended.time, frames or None)
     reached = max([run.reached, *(getattr(event, "end", event.time) for event in run.events)])
     log.warning("the events stop before the stream's end, so the export stops at %.3f s", reached)
     return Point(reached)
 
 
-def _spans(run: SavedRun, what: str, end: Point) -> list[Span]:
+def _spans(run: SavedRun, what: str, end: Point, least: float) -> list[Span]:
     _, kind, noun = KINDS[what]
     # A listener that was started twice saves some events twice.
     events = sorted({event.time: event for event in run.events}.values(), key=lambda e: e.time)
@@ -200,6 +202,8 @@ def _spans(run: SavedRun, what: str, end: Point) -> list[Span]:
         log.warning("there are no %s events, so the export holds the source in one piece", kind)
     if any(later.previous not in (None, earlier.seq) for earlier, later in pairwise(events)):
         log.warning("some %s events are missing from the middle of the saved ones", kind)
+    joined_late = not run.started and events and events[0].previous is not None
+    events = [event for event in events if what == "adverts" or _point(event).confidence >= least]
     if what == "skim":
         edges = [
             (_point(event), min(Point(event.end), end, key=lambda point: point.time))
@@ -207,18 +211,18 @@ def _spans(run: SavedRun, what: str, end: Point) -> list[Span]:
             if isinstance(event, Skim)
         ]
     elif what == "adverts":
-        edges = _advert_edges([event for event in events if isinstance(event, Content)], end)
+        edges = _advert_edges([event for event in events if isinstance(event, Content)], end, least)
     else:
         # Where the earliest events were not saved, nothing is known before the first that was.
-        joined_late = not run.started and events and events[0].previous is not None
-        first = [] if joined_late else [Point(0, 0)]
+        zero = Point(run.started.time, run.started.frame or 0) if run.started else Point(0, 0)
+        first = [] if joined_late else [zero]
         edges = [*pairwise([*first, *(_point(e) for e in events if e.time < end.time), end])]
     edges = [(start, stop) for start, stop in edges if stop.time > start.time]
     return [Span(f"{noun} {number}", *pair) for number, pair in enumerate(edges, 1)]
 
 
-def _advert_edges(events: list[Content], end: Point) -> list[tuple[Point, Point]]:
-    runs = groupby(events, key=lambda event: event.kind == "advert")
+def _advert_edges(events: list[Content], end: Point, least: float) -> list[tuple[Point, Point]]:
+    runs = groupby(events, key=lambda event: event.kind == "advert" and event.confidence >= least)
     changes = [(is_advert, _point(next(run))) for is_advert, run in runs]
     pairs = pairwise([*changes, (False, end)])
     return [(start, stop) for (is_advert, start), (_, stop) in pairs if is_advert]

@@ -30,6 +30,7 @@ FORMATS = {
     "qp": Format(lists.write_qp, (".qp",)),
     "kodi": Format(lists.write_kodi, ()),  # Its ending is that of CMX 3600.
 }
+TABLE = "table"  # It needs a programme, where the others need only events.
 
 
 def format_for(path: Path | None, what: str = "shots") -> str:
@@ -62,14 +63,17 @@ def export(
 
 def check_request(what: str, to: str, choices: Choices) -> None:
     """Raise `UsageError` for what no events could satisfy."""
-    for option, value, known in (("what", what, KINDS), ("to", to, FORMATS)):
+    for option, value, known in (("what", what, KINDS), ("to", to, (*FORMATS, TABLE))):
         if value not in known:
             raise UsageError(f"--{option} takes one of {', '.join(known)}, not {value!r}")
-    if not FORMATS[to].for_editors and (choices.handles or choices.reel or choices.start_timecode):
+    for_editors = to in FORMATS and FORMATS[to].for_editors
+    if not for_editors and (choices.handles or choices.reel or choices.start_timecode):
         names = ", ".join(name for name, other in FORMATS.items() if other.for_editors)
         raise UsageError(f"--handles, --reel and --start-timecode are for {names}, not for {to}")
     if not 0 <= choices.handles <= 3600:
         raise UsageError("--handles takes from 0 to 3600 seconds")
+    if not 0 <= choices.min_confidence <= 1:
+        raise UsageError("--min-confidence takes from 0 to 1")
     if choices.reel and not choices.reel.isprintable():
         raise UsageError("--reel holds a control character")
     if to == "kodi" and what != "adverts":

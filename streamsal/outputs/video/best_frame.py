@@ -7,9 +7,9 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from streamsal.outputs.video.canvas import progressive
-from streamsal.outputs.video.parts import Part
 from streamsal.outputs.video.picture_reader import SAME_TIME, Picture, PictureReader
 from streamsal.programme import Programme
+from streamsal.programme.parts import Part
 from streamsal.stream.block import STEP_RATE
 
 _MARGIN = 0.1  # Of a part's length: its edges are the least typical of it.
@@ -22,13 +22,14 @@ class FrameChooser:
     def __init__(self, reader: PictureReader, programme: Programme) -> None:
         self._reader, self._reformatter = reader, VideoReformatter()
         self._saliency = np.zeros(int(programme.duration * STEP_RATE) + 2)
+        self._start = programme.start
         if visual := programme.values.curves.get("visual"):
             values = np.nan_to_num(visual.values).reshape(len(visual), -1).sum(axis=1).clip(0)
             room = self._saliency[visual.start : visual.stop]
             room[:] = values[: len(room)]
         # A transition is salient because it changes, but it makes a poor picture.
         for shot in programme.transitions:
-            first, stop = (round(time * STEP_RATE) for time in (shot.start, shot.end))
+            first, stop = (round((t - self._start) * STEP_RATE) for t in (shot.start, shot.end))
             self._saliency[max(first - 2, 0) : stop + 3] = -1
 
     def choose(self, part: Part, reach: int = 0) -> tuple[Picture, list[Picture]]:
@@ -50,14 +51,14 @@ class FrameChooser:
     def _moments(self, part: Part) -> list[tuple[float, float]]:
         length = part.end - part.start
         stretches = min(3 + int(length / 20), 8)
-        edges = np.linspace(_MARGIN, 1 - _MARGIN, stretches + 1) * length + part.start
+        edges = np.linspace(_MARGIN, 1 - _MARGIN, stretches + 1) * length + part.start - self._start
         moments = []
         for start, end in pairwise(edges.tolist()):
             first = int(start * STEP_RATE)
             values = self._saliency[first : int(end * STEP_RATE) + 1]
             step = first + int(values.argmax())
             moments.append((min(max((step + 0.5) / STEP_RATE, start), end), float(values.max())))
-        clean = [moment for moment in moments if moment[1] >= 0]
+        clean = [(self._start + time, saliency) for time, saliency in moments if saliency >= 0]
         return clean or [((part.start + part.end) / 2, 0.0)]
 
     def _sharpness(self, picture: Picture) -> float:

@@ -18,10 +18,10 @@ from streamsal.ingest.source import scheme
 from streamsal.outputs.video.edit_list import end_playback
 from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.packets import CodedTrack, FootagePacket, source_packets
-from streamsal.outputs.video.parts import Part
 from streamsal.outputs.video.picture_reader import SAME_TIME
 from streamsal.outputs.video.spool import is_stream
 from streamsal.outputs.video.writer import open_mp4
+from streamsal.programme.parts import Part
 from streamsal.settings import Settings
 
 

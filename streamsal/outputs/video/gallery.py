@@ -1,9 +1,11 @@
 """Writes the stills of a programme: one or more per part, heat maps, and contact sheets."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import av
 import cv2
@@ -13,13 +15,15 @@ from streamsal.files import whole_file
 from streamsal.ingest.pictures import Shrinker
 from streamsal.outputs.video.best_frame import FrameChooser
 from streamsal.outputs.video.canvas import Canvas, Shape
-from streamsal.outputs.video.parts import Folder, Part, describe
+from streamsal.outputs.video.folder import Folder
 from streamsal.outputs.video.picture_reader import Picture
+from streamsal.outputs.video.spool import open_footage
 from streamsal.outputs.video.stills import encode_image
-from streamsal.programme import Programme
+from streamsal.programme import Programme, Row
+from streamsal.programme.parts import Part, in_passes
 
 _QUALITY = 95
-_COLUMNS, _ROWS = 6, 10
+_COLUMNS, _TILES = 6, 60  # Of a contact sheet.
 _TILE, _GAP, _LABEL = 320, 8, 24
 _PAPER, _INK = 24, (230, 230, 230)
 
@@ -32,44 +36,51 @@ class Gallery:
     heat: bool = False
     sheet: bool = True
 
-    @property
-    def endings(self) -> list[str]:
-        return [self.suffix, f"-heat{self.suffix}", f"-sheet{self.suffix}"]
-
     def write(
         self,
-        chooser: FrameChooser,
         programme: Programme,
-        parts: Sequence[Part],
+        parts: list[Part],
         progress: Callable[[float, float | None], None],
     ) -> None:
+        rows, count = programme.table.rows(parts), len(parts)
+        images = [n for _, run in groupby(p.index for p in parts) for n, _ in enumerate(run, 1)]
         canvas, map_canvas = Canvas(), Canvas()
-        entries: list[dict[str, Any]] = []
-        tiles: list[tuple[np.ndarray, str]] = []
-        page = _COLUMNS * _ROWS
-        for number, part in enumerate(parts, 1):
-            picture, run = chooser.choose(part, reach=3 if self.heat else 0)
+        sheets: defaultdict[int, dict[int, tuple[np.ndarray, str]]] = defaultdict(dict)
+        for done, (at, picture, run) in enumerate(self._choose(programme, parts), 1):
+            name = partial(self.folder.file, rows[at], at + 1, count, image=images[at])
             shape = canvas.still_shape(picture, self.width)
             image = canvas.fit(picture, shape).to_ndarray()
             timecode = programme.timecode(picture.time)
-            entry = {"file": self._save(number, len(parts), "", image), **describe(part, programme)}
-            entries.append(entry | {"time": round(picture.time, 6), "timecode": timecode})
+            row = rows[at] = Row({"file": self._save(name(self.suffix), image)} | rows[at])
+            row.update(time=round(picture.time, 6), timecode=timecode)
             if self.heat:
                 lit = _heat(image, _saliency(picture, run, map_canvas, shape))
-                entries[-1]["heat"] = self._save(number, len(parts), "-heat", lit)
+                row["heat"] = self._save(name(f"-heat{self.suffix}"), lit)
             if self.sheet:
-                tiles.append((_shrunk(image), f"{number}  {timecode}"))
-            if tiles and (len(tiles) == page or number == len(parts)):
-                self._save(-(-number // page), -(-len(parts) // page), "-sheet", _sheet(tiles))
-                tiles = []
-            progress(number, len(parts))
-        self.folder.write_manifest(programme, entries)
+                page = at // _TILES
+                sheets[page][at] = _shrunk(image), f"{at + 1}  {timecode}"
+                if len(sheets[page]) == min(_TILES, count - page * _TILES):
+                    tiles = sheets.pop(page)
+                    path = self.folder.sheet(page + 1, f"-sheet{self.suffix}")
+                    self._save(path, _sheet([tiles[at] for at in sorted(tiles)]))
+            progress(done, count)
+        self.folder.write_manifest(programme, rows)
 
-    def _save(self, number: int, count: int, kind: str, image: np.ndarray) -> str:
-        path: Path = self.folder.file(number, count, kind + self.suffix)
-        with whole_file(path) as partial:
-            partial.write_bytes(encode_image(image, self.suffix, _QUALITY))
-        return path.name
+    def _choose(
+        self, programme: Programme, parts: list[Part]
+    ) -> Iterator[tuple[int, Picture, list[Picture]]]:
+        source, settings = programme.source or "", programme.settings
+        for places in in_passes(parts):
+            with open_footage(source, settings, programme, sound=False) as footage:
+                assert footage.pictures
+                chooser = FrameChooser(footage.pictures, programme)
+                for at in places:
+                    yield at, *chooser.choose(parts[at], reach=3 if self.heat else 0)
+
+    def _save(self, path: Path, image: np.ndarray) -> str:
+        with whole_file(path) as file:
+            file.write_bytes(encode_image(image, self.suffix, _QUALITY))
+        return self.folder.entry(path)
 
 
 def _saliency(picture: Picture, run: list[Picture], canvas: Canvas, shape: Shape) -> np.ndarray:

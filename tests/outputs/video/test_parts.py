@@ -3,8 +3,9 @@ import pytest
 
 from streamsal.events import Scene, Shot, Skim, Stream
 from streamsal.frame_index import FrameIndex, FrameStamps
-from streamsal.outputs.video.parts import Folder, list_parts
+from streamsal.outputs.video.folder import Folder
 from streamsal.programme import Programme
+from streamsal.programme.parts import list_parts
 from streamsal.stream.block import Block
 
 EVENTS = [
@@ -31,7 +32,8 @@ def test_transitions_are_divided_on_a_frame_or_left_out(unit, trim, spans):
 
 
 def test_file_names_sort_and_stay_in_their_folder(tmp_path):
-    path = Folder(tmp_path, "../é/" + "x" * 300, "scenes", "clips").file(7, 12_000, ".mp4")
+    folder = Folder(tmp_path, "../é/" + "x" * 300, "scenes", "clips")
+    path = folder.file(PROGRAMME.shots[0], 7, 12_000, ".mp4")
     assert path.parent == tmp_path and path.name.endswith("-scene-00007.mp4")
     path.touch()
 

@@ -107,6 +107,7 @@ timeline.canvas.addEventListener("keydown", (event) => {
 });
 timeline.onSeek = seekVideo;
 
+programme.begin = programme.shots[0].time = programme.scenes[0].time = data.events[0].time;
 data.events.forEach((event) => programme.add(event));
 showSummary(programme);
 showScenes();

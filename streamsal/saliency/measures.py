@@ -3,11 +3,9 @@
 import cv2
 import numpy as np
 
+from streamsal.saliency.curves import MEASURED, MEASURES
 from streamsal.stream.block import SAMPLE_RATE, STEP_RATE, Block, Track
 from streamsal.stream.operator import Ticked
-
-MEASURES = "measures"  # A curve that is no cue. A step with nothing to measure has NaN.
-COLUMNS = ("brightness", "motion", "sharpness", "power")
 
 _BLACK, _WHITE = 16, 235
 _STEP_SAMPLES = SAMPLE_RATE // STEP_RATE
@@ -22,7 +20,7 @@ class Measures(Ticked):
     def __init__(self) -> None:
         super().__init__()
         self._done = 0
-        self._sums = np.zeros((0, len(COLUMNS), 2))  # With their weights, for the open steps.
+        self._sums = np.zeros((0, len(MEASURED), 2))  # With their weights, for the open steps.
         self._last: tuple[np.ndarray, np.ndarray] | None = None  # A picture's time and luma.
 
     def tick(self, block: Block) -> Block:
@@ -33,7 +31,7 @@ class Measures(Ticked):
 
     def _measure(self, block: Block, stop: int) -> Block:
         room = int(block.now * STEP_RATE) + 2 - self._done - len(self._sums)
-        self._sums = np.concatenate([self._sums, np.zeros((max(room, 0), len(COLUMNS), 2))])
+        self._sums = np.concatenate([self._sums, np.zeros((max(room, 0), len(MEASURED), 2))])
         if block.missing:
             self._last = None
         if block.pictures:
@@ -47,7 +45,7 @@ class Measures(Ticked):
             edges = np.union1d(edges, [0])
             counts = np.diff(edges, append=len(sound))
             power = np.add.reduceat(np.square(sound.values), edges) / counts
-            self._add("power", (sound.start + edges) / SAMPLE_RATE, power, counts)
+            self._add("loudness", (sound.start + edges) / SAMPLE_RATE, power, counts)
         start, self._done = self._done, max(stop, self._done)
         sums, self._sums = np.split(self._sums, [self._done - start])
         means = np.divide(sums[..., 0], np.where(sums[..., 1], sums[..., 1], np.nan), dtype="f4")
@@ -69,6 +67,6 @@ class Measures(Ticked):
         self, column: str, times: np.ndarray, values: np.ndarray, weights: np.ndarray | int = 1
     ) -> None:
         steps = ((times * STEP_RATE + 1e-3).astype(int) - self._done).clip(0, len(self._sums) - 1)
-        sums = self._sums[:, COLUMNS.index(column)]
+        sums = self._sums[:, MEASURED.index(column)]
         np.add.at(sums[:, 0], steps, values * weights)
         np.add.at(sums[:, 1], steps, weights)
