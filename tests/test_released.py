@@ -69,7 +69,9 @@ def test_stills_know_the_manifest_as_their_own(run, cli, folder):
     old, command = json.loads(manifest.read_text()), ("stills", "clip.mp4", "--by=shots", "-o", ".")
     assert f"{manifest.name} exists" in cli(*command, cwd=folder).stderr
     run(*command, "--force")
-    assert json.loads(manifest.read_text()) == old
+    new = json.loads(manifest.read_text())
+    new["stills"] = [{key: still[key] for key in old["stills"][0]} for still in new["stills"]]
+    assert new == old
 
 
 def test_a_batch_keeps_the_names_in_its_ledger(run, folder):

@@ -26,10 +26,12 @@ Found = tuple[list[Shot], str | None, float]
 
 
 def command(
-    source: Annotated[str, typer.Argument(help="Video, or its saved events as .jsonl.")],
-    labels: Annotated[
-        Path, typer.Option(metavar="FILE", help="True boundaries: JSON, or a list of times.")
+    source: Annotated[
+        str, typer.Argument(help="Video, its saved analysis, or its events as .jsonl.")
     ],
+    labels: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="True boundaries: JSON, or a list of times.")
+    ] = None,
     scores: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save every frame's scores as CSV.")
     ] = None,
@@ -48,7 +50,9 @@ def command(
     from streamsal.evaluation.shots import score_shots
     from streamsal.programme.saved import is_analysis
 
-    truth = read_labels(labels)
+    if not (labels or scores):
+        raise UsageError("give --labels to score the shots, or --scores to save each frame's")
+    truth = read_labels(labels) if labels else None
     if not (source.lower().endswith((".jsonl", ".ndjson", ".json")) or is_analysis(source)):
         from streamsal.shots.scores import FrameScores
 
@@ -57,7 +61,7 @@ def command(
         with ExitStack() as output:
             if scores:
                 refuse_existing(scores, force)
-                scores = output.enter_context(whole_file(scores, [source, labels]))
+                scores = output.enter_context(whole_file(scores, [source, labels or source]))
             shots, rate, reached = _detect(source, settings, frames)
             if scores:
                 frames.save(scores)
@@ -65,6 +69,8 @@ def command(
         raise UsageError("--scores, --config and --set need the video, not its saved events")
     else:
         shots, rate, reached = _saved(Path(source))
+    if truth is None:
+        return
     if (last := max([0, *truth.cuts, *(start for start, _ in truth.gradual)])) > reached + 1:
         log.warning("the labels run to %g s, but the source ends at %.2f s", last, reached)
     frame = truth.frame_seconds or 1 / float(Fraction(rate or 25) or 25)

@@ -17,9 +17,9 @@ from streamsal.pipeline.health import Progress
 from streamsal.pipeline.plan import Plan
 from streamsal.programme import Programme
 from streamsal.programme.recipe import analysis_tables, recipe_for
-from streamsal.programme.saved import DamagedAnalysis, encode_analysis, read_analysis
+from streamsal.programme.saved import DamagedAnalysis, read_analysis, write_analysis
 from streamsal.settings import Settings, merge, parse_settings
-from streamsal.stream.block import Block
+from streamsal.stream.block import Block, Junction
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def survey(
             log.warning("%s; analysing again", error)
     with whole_file(analysis) as partial:
         programme = _analyse(source, settings, progress, supplied)
-        partial.write_bytes(encode_analysis(programme, recipe))
+        write_analysis(partial, programme, recipe)
     return programme
 
 
@@ -95,8 +95,12 @@ def _analyse(
     decider = Engine(source, live, progress, plan).run(emit, keep)
     index, path = decider.index, source if isinstance(source, str) and source != "-" else None
     own = [shifted(event, -index.start) if index.start else event for event in events]
-    programme = Programme(Block.join([*joined, *ticks, Block(events=own)]), index)
-    values = _with_hindsight(programme) if "content" in plan.needed else programme.values
+    values = Block.join([*joined, *ticks, Block(events=own)])
+    joined.clear()
+    if "content" in plan.needed:
+        values = _with_hindsight(Programme(values, index))
+    if not settings.only:  # Glimpses are half of it all, and only content is decided from them.
+        values = replace(values, evidence=[e for e in values.evidence if isinstance(e, Junction)])
     return Programme(values, index, decider.origin, settings, path)
 
 

@@ -57,7 +57,7 @@ def is_analysis(path: str | Path) -> bool:
         return file.read(len(_MAGIC)) == _MAGIC
 
 
-def encode_analysis(programme: Programme, recipe: Recipe) -> bytes:
+def write_analysis(path: Path, programme: Programme, recipe: Recipe) -> None:
     settings, index = programme.settings, programme.index
     public = replace(settings, input=replace(settings.input, options={}), plugins={})
     kept = ("subtitles", "ratio", "input", "shots", "signals", "saliency", "text", "scenes", "skim")
@@ -66,7 +66,8 @@ def encode_analysis(programme: Programme, recipe: Recipe) -> bytes:
         recipe, tables, index.start, programme.origin, index.stamps, programme.values
     )
     body = msgspec.msgpack.encode(saved, enc_hook=_encode_array)
-    return b"%s%d\n%s%s" % (_MAGIC, VERSION, zlib.crc32(body).to_bytes(4), body)
+    with path.open("wb") as file:
+        file.writelines((b"%s%d\n" % (_MAGIC, VERSION), zlib.crc32(body).to_bytes(4), body))
 
 
 class DamagedAnalysis(StreamsalError):

@@ -73,7 +73,7 @@ def gather(whole: Block) -> Block:
             spoken = text[max(round(word.start * STEP_RATE), 0) : round(word.end * STEP_RATE)]
             np.maximum(spoken, word.weight, out=spoken)
         curves["text"] = Track(0, text)
-    return replace(whole.without_media(), curves=curves, features=(), missing=())
+    return replace(whole.without_media(), curves=curves, features=(), evidence=(), missing=())
 
 
 def fuse(programme: Block, settings: SaliencySettings) -> Track:

@@ -38,13 +38,18 @@ class Ticker:
 
     def push(self, block: Block) -> Iterator[Block]:
         self._held.append(block)
-        while self._held and block.now >= self._next:
-            tick, self._held = Block.join(self._held), []
-            if tick.now > self._next:
-                tick, rest = tick.split(self._next)
-                self._held = [rest]
-            self._next += TICK
-            yield tick
+        if block.now < self._next:
+            return
+        waiting, self._held = [Block.join(self._held)], []
+        while waiting and waiting[-1].now >= self._next:
+            tick = waiting.pop()
+            if tick.now > self._next:  # By halves, or a whole programme would take quadratic time.
+                half = self._next + (tick.now - self._next) // (2 * TICK) * TICK
+                waiting += reversed(tick.split(half))
+            else:
+                self._next += TICK
+                yield tick
+        self._held = waiting
 
     def flush(self) -> Block:
         """What came after the last whole tick."""

@@ -1,3 +1,5 @@
+import csv
+import re
 import select
 import subprocess
 import sys
@@ -19,8 +21,8 @@ CUT = Shot(**AT, transition="cut", start=2, end=2, confidence=1)
 def start():
     started = []
 
-    def run(name, argument, **options):
-        command = [sys.executable, EXAMPLES / name, argument]
+    def run(name, *arguments, **options):
+        command = [sys.executable, EXAMPLES / name, *arguments]
         started.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options))
         return started[-1]
 
@@ -69,3 +71,18 @@ def test_highlights(start, demo_video, ffmpeg, tmp_path):
         found = [line.split() for line in lines(start("highlights.py", "-", stdin=feed))]
     spans = [(float(words[0]), float(words[2])) for words in found]
     assert any(a < end and start < b for a, b in spans for start, end in programme.HIGHLIGHTS)
+
+
+def test_dataset(start, recode, tmp_path):
+    videos = recode("a.mp4", "-vf eq=brightness=-1:enable='lt(t,3.6)'").parent
+    lines(start("dataset.py", videos, tmp_path))
+    with (tmp_path / "clips.csv").open() as file:
+        [clip] = csv.DictReader(file)  # The first shot is too dark, and the last too short.
+    assert (clip["start"], clip["end"]) == ("3.6", "6.4")
+    assert [path.name for path in tmp_path.glob("*.mp4")] == [clip["file"]]
+
+
+def test_the_manual_s_operator_conforms():
+    manual = (EXAMPLES.parent / "docs" / "plugins.md").read_text("utf-8")
+    [code] = [c for c in re.findall("```python\n(.*?)```", manual, re.DOTALL) if "Peaks" in c]
+    exec(code, {})

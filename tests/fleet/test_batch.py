@@ -1,3 +1,4 @@
+import glob
 import json
 import os
 import shutil
@@ -10,6 +11,7 @@ from streamsal.errors import StreamsalError, UsageError
 from streamsal.fleet.batch import Tally, run_batch
 from streamsal.fleet.inputs import find_sources
 from streamsal.fleet.ledger import open_ledger
+from streamsal.programme import recipe
 from streamsal.settings import load_settings
 
 SHOTS = load_settings(only="shots")
@@ -112,3 +114,46 @@ def test_on_a_cluster(footage, tmp_path, cluster):
 def test_one_batch_to_a_folder(tmp_path):
     with open_ledger(tmp_path), pytest.raises(StreamsalError, match="another batch"):
         run_batch([], SHOTS, tmp_path, jobs=1)
+
+
+def test_links_loops_and_pipes(footage, tmp_path, clip, caplog):
+    (tmp_path / "elsewhere").mkdir()
+    shutil.copy(clip, tmp_path / "elsewhere" / "c.mp4")
+    for name, target in (("linked", tmp_path / "elsewhere"), ("up", footage), ("again", footage)):
+        (footage / "day2" / name).symlink_to(target)
+    os.mkfifo(footage / "pipe.mp4")
+    for argument in (str(footage), f"{glob.escape(str(footage))}/**/*.[mM][pP]4"):
+        found = [os.path.relpath(source, footage) for source in find_sources([argument])]
+        assert found == ["a.mp4", "b.MP4", "day2/a.mp4", "day2/linked/c.mp4"]
+    assert "pipe.mp4 is a pipe" in caplog.text
+
+
+def test_new_software_or_a_failure_outdates_a_result(clip, tmp_path, monkeypatch):
+    source, out, model = shutil.copy(clip, tmp_path / "a.mp4"), tmp_path / "out", tmp_path / "m.npz"
+    settings = load_settings(only="shots", saliency={"model": model})
+
+    def batch():
+        return run_batch([str(source)], settings, out, jobs=1)
+
+    model.write_bytes(b"old")
+    assert (batch(), batch()) == (Tally(done=1), Tally(skipped=1))
+    model.write_bytes(b"new")
+    assert batch() == Tally(done=1)
+    monkeypatch.setattr(recipe, "_own_digest", lambda: b"newer")
+    assert batch() == Tally(done=1)
+    source.write_text("not media")
+    assert batch() == Tally(failed=1)
+    assert [path.name for path in out.glob("a.*")] == ["a.jsonl.stale"]
+
+
+def test_analyses_and_clips_of_a_folder(footage, tmp_path, cli):
+    saved, out = tmp_path / "analyses", tmp_path / "clips"
+    assert "3 analysed" in cli("batch", footage, "--analysis", "-o", saved).stderr
+    written = {path.name: path.stat().st_mtime_ns for path in saved.glob("*.analysis")}
+    assert sorted(written) == ["a-2.analysis", "a.analysis", "b.analysis"]
+    command = ("split", footage, "--analysis", saved, "--template", "{name}/{number:02}", "-o", out)
+    assert "3 analysed" in cli(*command).stderr
+    assert written == {name: (saved / name).stat().st_mtime_ns for name in written}
+    clips = sorted(path.relative_to(out).as_posix() for path in out.rglob("*.mp4"))
+    assert clips == [f"{name}/0{n}.mp4" for name in ("a-2", "a", "b") for n in (1, 2)]
+    assert "3 done before" in cli(*command).stderr

@@ -33,13 +33,13 @@ def test_motion_counts_no_cut_and_is_the_same_at_any_rate():
     ramp = np.tile(np.abs(np.arange(1280) % 256 - 128).astype(np.uint8), (72, 1))
 
     def shots(rate):
-        still = [np.full((72, 128), 255, np.uint8)] * 2 * rate
+        still = [np.full((72, 128), 200, np.uint8)] * 2 * rate
         moving = [ramp[:, n * 100 // rate :][:, :128] for n in range(2 * rate)]
         return streamsal.load(still + moving, rate=rate).shots
 
     (white, slow), (_, fast) = shots(25), shots(50)
     assert (white.motion, white.loudness, white.speech) == (0, None, None)
-    assert white.brightness == pytest.approx(1, abs=0.01)
+    assert white.brightness == pytest.approx(200 / 255, abs=0.01)
     assert slow.motion == pytest.approx(fast.motion, rel=0.1) == pytest.approx(100 / 255, rel=0.15)
 
 
