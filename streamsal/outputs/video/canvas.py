@@ -33,6 +33,12 @@ class Shape(NamedTuple):
         """Width over height, as displayed."""
         return self.width * self.aspect / self.height
 
+    def scaled(self, width: int, proportions: Fraction | None) -> "Shape":
+        """In square pixels, with the even sides that 4:2:0 needs; by default in its proportions."""
+        width &= ~1
+        height = max(2 * round(width / (proportions or self.proportions) / 2), 2)
+        return self._replace(width=width, height=height, aspect=Fraction(1))
+
 
 class Canvas:
     """Keeps its filters between frames, since mapping HDR takes seconds to set up."""

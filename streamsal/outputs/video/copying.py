@@ -27,6 +27,8 @@ from streamsal.settings import Settings
 
 def check_copy(source: str, settings: Settings) -> None:
     """Fail before the analysis if the source cannot be copied."""
+    if settings.clips.width:
+        raise UsageError("--copy cannot scale, so it takes no --width or clips.width")
     if is_stream(source) and not scheme(source).startswith("http"):
         raise UsageError("--copy reads the source twice, so it needs a file or an HTTP address")
     with closing(source_packets(source, settings, origin=0)) as packets:

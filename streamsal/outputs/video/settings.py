@@ -14,6 +14,8 @@ Speed = Literal[
     "ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow"
 ]
 
+StillFormat = Literal["jpg", "png", "webp"]
+
 _SIDE = r"\s*(\d{1,5}(?:\.\d{1,5})?)\s*"
 _MOST_SLENDER = 10  # Past this a crop is a sliver, and surely a slip of the hand.
 
@@ -29,6 +31,8 @@ class ClipSettings(Options, frozen=True):
     speed: Speed = "veryfast"
     # Width to height, such as "9:16", to which clips are cropped. None keeps the source's.
     aspect: str | None = None
+    # Pixels across, after any crop; the height keeps the shape. None keeps the source's size.
+    width: Annotated[int, Meta(ge=16, le=8192)] | None = None
 
     def __post_init__(self) -> None:
         if self.keep_clips < self.keep:

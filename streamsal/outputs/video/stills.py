@@ -9,6 +9,9 @@ from streamsal.errors import StreamsalError
 from streamsal.outputs.video.canvas import Canvas, progressive
 from streamsal.outputs.video.footage import Footage
 
+_QUALITIES = {".jpg": cv2.IMWRITE_JPEG_QUALITY, ".webp": cv2.IMWRITE_WEBP_QUALITY}
+_LONGEST_WEBP_SIDE = 16_383
+
 
 def thumbnails(
     footage: Footage,
@@ -33,5 +36,7 @@ def thumbnails(
 
 
 def encode_image(bgr: np.ndarray, suffix: str, quality: int) -> bytes:
-    options = [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == ".jpg" else []
+    if suffix == ".webp" and max(bgr.shape) > _LONGEST_WEBP_SIDE:
+        raise StreamsalError(f"WebP holds {_LONGEST_WEBP_SIDE} pixels a side; give a lower --width")
+    options = [_QUALITIES[suffix], quality] if suffix in _QUALITIES else []
     return cv2.imencode(suffix, bgr, options)[1].tobytes()

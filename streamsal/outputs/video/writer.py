@@ -13,6 +13,7 @@ import av
 import numpy as np
 from av.container import OutputContainer
 from av.video.frame import PictureType
+from av.video.reformatter import VideoReformatter
 
 from streamsal.errors import StreamsalError
 from streamsal.outputs.video.canvas import Canvas, Shape
@@ -20,7 +21,7 @@ from streamsal.outputs.video.edit_list import MOVIE_CLOCK
 from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.picture_reader import SAME_TIME, Picture
 from streamsal.outputs.video.reframing.reframer import Reframer
-from streamsal.outputs.video.settings import ClipSettings
+from streamsal.outputs.video.settings import ClipSettings, parse_aspect
 from streamsal.outputs.video.subtitles import Line
 
 # The encoder's defaults for timed text come from an ASS header, though we bring the packets.
@@ -64,7 +65,8 @@ class ClipWriter:
         in_band_captions: bool,
     ) -> None:
         self._container, self._canvas, self._lines = container, canvas, deque(lines)
-        self._reframer = reframer
+        self._reframer, self._width, self._scaler = reframer, settings.width, VideoReformatter()
+        self._aspect = parse_aspect(settings.aspect) if settings.aspect else None
         self._shape: Shape | None = None
         self._held: tuple[int, av.VideoFrame] | None = None  # Until its duration is known.
         self._durations: dict[int, int] = {}
@@ -99,9 +101,16 @@ class ClipWriter:
         is_first = not self._shape
         self._shape = shape = self._shape or self._canvas.clip_shape(picture)
         frame = self._canvas.fit(picture, shape)
+        final = self._reframer.shape(shape) if self._reframer else shape
+        if self._width:  # A small crop's rounding must not grow with it.
+            final = final.scaled(self._width, self._aspect)
         if is_first:
-            self._describe_video(frame, self._reframer.shape(shape) if self._reframer else shape)
-        return self._reframer.crop(frame, shape, picture.time) if self._reframer else frame
+            self._describe_video(frame, final)
+        if self._reframer:
+            frame = self._reframer.crop(frame, shape, picture.time)
+        if self._width:
+            frame = self._scaler.reformat(frame, final.width, final.height, interpolation="BICUBIC")
+        return frame
 
     def _describe_video(self, frame: av.VideoFrame, shape: Shape) -> None:
         encoder = self._video.codec_context

@@ -5,14 +5,14 @@ import cv2
 import numpy as np
 import pytest
 
-from streamsal.errors import StreamsalError
+from streamsal.errors import StreamsalError, UsageError
 from streamsal.outputs.video.canvas import Canvas
 from streamsal.outputs.video.copying import check_copy, copy_clip
 from streamsal.outputs.video.parts import Part
 from streamsal.outputs.video.settings import ClipSettings
 from streamsal.outputs.video.split import encode_clip
 from streamsal.outputs.video.spool import spooled
-from streamsal.outputs.video.stills import thumbnails
+from streamsal.outputs.video.stills import encode_image, thumbnails
 from streamsal.settings import Settings
 from tests.outputs.video import media
 from tests.outputs.video.media import B_FRAMES, NTSC, frames_of, make, numbers_of
@@ -142,3 +142,34 @@ def test_thumbnails_come_in_the_order_asked(tmp_path):
     images = (cv2.imdecode(np.frombuffer(jpeg, np.uint8), 0) for jpeg in jpegs)
     frames = (av.VideoFrame.from_ndarray(image, "gray") for image in images)
     assert list(map(media.number, frames)) == [100, 10, 149, 100]
+
+
+@pytest.mark.parametrize(
+    ("options", "width", "size"),
+    [("", 56, (56, 32)), ("", 225, (224, 128)), ("-vf setsar=2", 84, (84, 24))],
+)
+def test_a_clip_of_a_given_width_keeps_its_shape_and_levels(tmp_path, options, width, size):
+    source = make(tmp_path / "a.mp4", 5, options=f"{B_FRAMES} {options}")
+    with media.footage(source) as footage:
+        settings = ClipSettings(crf=8, width=width)
+        encode_clip(footage, tmp_path / "b.mp4", Part(0, 0, 0.2), settings, Canvas())
+    with av.open(tmp_path / "b.mp4") as clip:
+        assert clip.streams.video[0].sample_aspect_ratio == 1
+    scaled, whole = frames_of(tmp_path / "b.mp4")[0], frames_of(source)[0]
+    assert (scaled.width, scaled.height) == size
+    expected = cv2.resize(whole.to_ndarray(format="gray"), size, interpolation=cv2.INTER_AREA)
+    assert np.median(cv2.absdiff(scaled.to_ndarray(format="gray"), expected)) <= 1
+
+
+def test_a_copy_cannot_be_scaled():
+    with pytest.raises(UsageError, match="cannot scale"):
+        check_copy("a.mp4", Settings(clips=ClipSettings(width=320)))
+
+
+def test_a_still_can_be_webp():
+    image = np.full((36, 64, 3), (200, 90, 30), np.uint8)
+    webp = encode_image(image, ".webp", 95)
+    assert webp[8:16] == b"WEBPVP8 "  # The lossy kind.
+    assert cv2.absdiff(cv2.imdecode(np.frombuffer(webp, np.uint8), 1), image).max() <= 3
+    with pytest.raises(StreamsalError, match="--width"):
+        encode_image(np.zeros((16_384, 2, 3), np.uint8), ".webp", 95)
