@@ -68,7 +68,7 @@ class CutList:
         self.spans = _spans(run, what, self.end, choices.min_confidence)
         self.width, self.height = started.width, started.height
         self.has_sound = any(track.get("kind") == "audio" for track in started.tracks or ())
-        self.reel = choices.reel
+        self.reel, self.started = choices.reel, started
         self._started, self._choices, self._keywords = started, choices, run.keywords
         self._what = what
         self._rate = choices.rate or started.frame_rate or _rate_of(run.last_cut)
