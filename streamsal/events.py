@@ -137,7 +137,11 @@ class Stream(Event, kw_only=True, tag="stream"):
     time_base: str | None = None
     program: int | None = None
     tracks: list[dict[str, Any]] | None = None
+    # started
     start_timecode: str | None = None
+    pixel_aspect: str | None = None  # A pixel's width over its height, unless it is square.
+    rotation: int | None = None  # Degrees by which a player turns the picture, anticlockwise.
+    lead: float | None = None  # Seconds that a player shows at time zero, where sound comes first.
     analyses: list[str] | None = None  # Those that were asked for.
     delays: dict[str, float] | None = None
     # The expected length when started; else the length of what was missed.

@@ -60,6 +60,23 @@ class Tracks:
         return next((t for t in found if re.fullmatch(r"\d\d:\d\d:\d\d[:;]\d{2,3}", t)), None)
 
     @property
+    def pixel_aspect(self) -> str | None:
+        aspect = self.video and self.video.sample_aspect_ratio
+        return f"{aspect.numerator}/{aspect.denominator}" if aspect and aspect != 1 else None
+
+    def lead(self, pts: int | None) -> float | None:
+        """How long after the container's start, from which players count, a picture is shown."""
+        start = self._container.start_time
+        if not (self.video and self.video.time_base) or pts is None or start is None:
+            return None
+        seconds = start / av.time_base
+        if self._programs:  # FFmpeg then goes by the tracks that it takes.
+            taken: list[Any] = [s for s in (self.video, self.audio) if s]
+            starts = (float(s.start_time * s.time_base) for s in taken if s.start_time is not None)
+            seconds = min(starts, default=seconds)
+        return max(round(float(pts * self.video.time_base) - seconds, 6), 0) or None
+
+    @property
     def count(self) -> int:
         return max([len(self._container.streams), *(index + 1 for index in self._renditions)])
 
@@ -99,7 +116,7 @@ class Tracks:
             "language": language,
             "program": program,
             "used": used,
-        } | (_sound_format(stream) if used and stream is self.audio else {})
+        } | (_sound_format(stream) if stream and stream.type == "audio" else {})
 
     def _choose_program(self, settings: InputSettings) -> int | None:
         if settings.program is not None:
