@@ -186,6 +186,7 @@ class Assembler:
         self._waiting.append(timed)
         if timed.frames:
             first = timed.frames[0]
+            self._rotation = first.rotation
             yield from self._begin(first.time, first.pts, first.format, timed)
         elif not self._opened.pool or timed.clock - self._awaited_since() > KEY_FRAME_WAIT:
             yield from self._begin_without_picture()
@@ -228,6 +229,9 @@ class Assembler:
             live=self._opened.live,
             realtime=self._opened.paced or None,
             start_timecode=self._opened.tracks.start_timecode,
+            pixel_aspect=self._opened.tracks.pixel_aspect,
+            rotation=self._rotation % 360 or None,
+            lead=self._opened.tracks.lead(pts) if picture and not self._opened.live else None,
             duration=self._opened.duration,
             **self._described,
         )

@@ -122,6 +122,8 @@ class VideoDecoder:
         picture = self._shrinker.picture(seen)
         frame = Frame(time, decoded.pts, picture, Format(*size, context.framerate))
         frame.damaged = decoded.is_corrupt
+        if not self._shown:
+            frame.rotation = decoded.rotation
         wants, slot = self._wants, time // STILL_INTERVAL
         if wants.previews and decoded.key_frame and slot != self._preview_slot:
             frame.preview, self._preview_slot = True, slot
