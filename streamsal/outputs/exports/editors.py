@@ -1,7 +1,7 @@
 """Timelines for editing programs.
 
-OpenTimelineIO writes its own format and Final Cut Pro 7's. Its other adapters are not used to
-write: the EDL one drops the sound and the drop-frame flag, and the FCPXML one fails at 30000/1001.
+OpenTimelineIO writes only its own format. Its EDL adapter drops the sound and the drop-frame flag,
+its FCPXML one fails at 30000/1001, and its Final Cut Pro 7 one links no clips.
 """
 
 import logging
@@ -12,12 +12,13 @@ from xml.etree import ElementTree
 
 from streamsal.errors import UsageError
 from streamsal.outputs.exports.cutlist import CutList
+from streamsal.outputs.exports.media import document, picture_of, sounds_of
 from streamsal.timecode import to_timecode
 
 log = logging.getLogger(__name__)
 
 _EDL_EVENTS = 999
-_SMPTE_RATES = (24, 25, 30, 48, 50, 60)  # OpenTimelineIO writes timecodes at no others.
+_TRACK_TYPES = {1: "Mono", 2: "Stereo", 6: "5.1", 8: "7.1"}  # Resolve's names.
 
 
 def write_edl(cuts: CutList) -> str:
@@ -46,6 +47,7 @@ def write_edl(cuts: CutList) -> str:
 def write_fcpxml(cuts: CutList) -> str:
     """FCPXML 1.8, of Final Cut Pro 10.4 and later. Times are exact fractions of a second."""
     rate, origin, clips = cuts.rate, cuts.origin, cuts.clips()
+    picture, sounds = picture_of(cuts.started), sounds_of(cuts.started)
 
     def add(parent: ElementTree.Element, tag: str, **fields: Any) -> ElementTree.Element:
         present = {key: str(value) for key, value in fields.items() if value is not None}
@@ -56,7 +58,11 @@ def write_fcpxml(cuts: CutList) -> str:
 
     root = ElementTree.Element("fcpxml", version="1.8")
     resources = add(root, "resources")
-    add(resources, "format", id="r1", frameDuration=time(1), width=cuts.width, height=cuts.height)
+    add(resources, "format", id="r1", frameDuration=time(1), **picture.shown)
+    if anamorphic := picture.pixel_aspect != 1:
+        across, down = picture.pixel_aspect.as_integer_ratio()
+        stored = {"width": picture.width, "height": picture.height, "paspH": across, "paspV": down}
+        add(resources, "format", id="r3", frameDuration=time(1), **stored)
     asset = add(
         resources,
         "asset",
@@ -65,9 +71,13 @@ def write_fcpxml(cuts: CutList) -> str:
         src=cuts.media_url,
         start=time(origin),
         duration=time(cuts.length),
-        format="r1",
+        format="r3" if anamorphic else "r1",
         hasVideo=1,
-        hasAudio=int(cuts.has_sound),
+        hasAudio=int(bool(sounds)),
+        # An asset's clip holds its picture and all of these, as one.
+        audioSources=len(sounds) or None,
+        audioChannels=sum(sound.channels for sound in sounds) or None,
+        audioRate=sounds[0].rate if sounds else None,
     )
     if cuts.reel:
         add(add(asset, "metadata"), "md", key="com.apple.proapps.studio.reel", value=cuts.reel)
@@ -86,29 +96,17 @@ def write_fcpxml(cuts: CutList) -> str:
             spine,
             "asset-clip",
             ref="r2",
+            format="r3" if anamorphic else None,
             name=clip.name,
             offset=time(origin + clip.position),
             start=time(origin + clip.start),
             duration=time(clip.length),
             tcFormat=counting,
         )
-    ElementTree.indent(root)
-    body = ElementTree.tostring(root, "unicode")
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE fcpxml>\n{body}\n'
+    return document(root)
 
 
 def write_otio(cuts: CutList) -> str:
-    return _through_otio(cuts, "otio_json")
-
-
-def write_fcp7(cuts: CutList) -> str:
-    """The XML of Final Cut Pro 7 (xmeml), which Premiere Pro and Resolve import."""
-    if cuts.rate.denominator not in (1, 1001) or round(cuts.rate) not in _SMPTE_RATES:
-        raise UsageError(f"fcp7 cannot hold a rate of {cuts.rate}; set a usual one with --rate")
-    return _through_otio(cuts, "fcp_xml")
-
-
-def _through_otio(cuts: CutList, adapter: str) -> str:
     import opentimelineio as otio
 
     rate, origin, clips = float(cuts.rate), cuts.origin, cuts.clips()
@@ -117,24 +115,36 @@ def _through_otio(cuts: CutList, adapter: str) -> str:
         times = (otio.opentime.RationalTime(count, rate) for count in (origin + start, length))
         return otio.opentime.TimeRange(*times)
 
-    # The adapters take what OpenTimelineIO has no place for from metadata under their own names.
+    # Adapters and Resolve take what OpenTimelineIO has no place for from metadata in their names.
     counting = {"displayformat": "DF" if cuts.drop_frame else "NDF"}
     reel = {"reel": {"name": cuts.reel}} if cuts.reel else {}
-    size = {"samplecharacteristics": {"width": cuts.width, "height": cuts.height}}
-    picture = {"media": {"video": {"format": size}}} if cuts.width else {}
+    size = picture_of(cuts.started).shown
+    picture = {"media": {"video": {"format": {"samplecharacteristics": size}}}} if size else {}
     timeline = otio.schema.Timeline(
         cuts.title,
         global_start_time=frames(0, 0).start_time,
         metadata={"fcp_xml": {"timecode": counting, **picture}},
     )
-    notes: dict[str, Any] = {"fcp_xml": {"timecode": counting | reel}}
-    media = otio.schema.ExternalReference(cuts.media_url, frames(0, cuts.length), notes)
-    for kind in ("Video", "Audio") if cuts.has_sound else ("Video",):
-        track = otio.schema.Track(kind, kind=kind)
+    timecode: dict[str, Any] = {"fcp_xml": {"timecode": counting | reel}}
+    media = otio.schema.ExternalReference(cuts.media_url, frames(0, cuts.length), timecode)
+
+    def add_track(name: str, kind: str, index: int, **resolve: Any) -> Any:
+        track = otio.schema.Track(name, kind=kind)
         timeline.tracks.append(track)
-        notes = {"fcp_xml": {"sourcetrack": {"mediatype": kind.lower(), "trackindex": 1}}}
-        if cuts.reel:
-            notes["cmx_3600"] = {"reel": cuts.reel}
-        for name, start, length, _ in clips:
-            track.append(otio.schema.Clip(name, media.clone(), frames(start, length), notes))
-    return otio.adapters.write_to_string(timeline, adapter)
+        source = {"sourcetrack": {"mediatype": kind.lower(), "trackindex": index}}
+        notes = {"fcp_xml": source} | ({"cmx_3600": {"reel": cuts.reel}} if cuts.reel else {})
+        for group, (title, start, length, _) in enumerate(clips, 1):
+            linked: Any = notes | {"Resolve_OTIO": {"Link Group ID": group, **resolve}}
+            track.append(otio.schema.Clip(title, media.clone(), frames(start, length), linked))
+        return track
+
+    add_track("Video", "Video", 1)
+    for number, sound in enumerate(sounds_of(cuts.started)):
+        channels = [
+            {"Source Channel ID": channel, "Source Track ID": number}
+            for channel in range(sound.channels)
+        ]
+        track = add_track(sound.name, "Audio", sound.first_channel, Channels=channels)
+        if kind := _TRACK_TYPES.get(sound.channels):
+            track.metadata["Resolve_OTIO"] = {"Audio Type": kind}
+    return otio.adapters.write_to_string(timeline, "otio_json")

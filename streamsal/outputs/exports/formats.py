@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.events import AnyEvent
-from streamsal.outputs.exports import editors, lists
+from streamsal.outputs.exports import editors, lists, xmeml
 from streamsal.outputs.exports.cutlist import Choices, CutList
 from streamsal.outputs.exports.saved import KINDS, choose_run
 
@@ -22,7 +22,7 @@ FORMATS = {
     "otio": Format(editors.write_otio, (".otio",), for_editors=True),
     "edl": Format(editors.write_edl, (".edl",), for_editors=True),
     "fcpxml": Format(editors.write_fcpxml, (".fcpxml",), for_editors=True),
-    "fcp7": Format(editors.write_fcp7, (".xml",), for_editors=True),
+    "fcp7": Format(xmeml.write_fcp7, (".xml",), for_editors=True),
     "vtt": Format(lists.write_vtt, (".vtt",)),
     "ffmetadata": Format(lists.write_ffmetadata, (".ffmetadata", ".ffmeta")),
     "youtube": Format(lists.write_youtube, (".youtube", ".txt")),

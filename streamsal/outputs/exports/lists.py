@@ -39,7 +39,7 @@ def write_csv(cuts: CutList) -> str:
 def write_vtt(cuts: CutList) -> str:
     cues = [
         f"\n{number}\n{_clock(start.time)} --> {_clock(end.time)}\n{html.escape(name, quote=False)}"
-        for number, (name, start, end) in enumerate(cuts.chapters(cuts.spans), 1)
+        for number, (name, start, end) in enumerate(_played(cuts, cuts.chapters(cuts.spans)), 1)
     ]
     return _lines(["WEBVTT", *cues])
 
@@ -48,7 +48,7 @@ def write_ffmetadata(cuts: CutList) -> str:
     chapters = [
         f"\n[CHAPTER]\nTIMEBASE=1/1000\nSTART={_millis(start.time)}\nEND={_millis(end.time)}\n"
         f"title={_ffmetadata_text(name)}"
-        for name, start, end in cuts.chapters(cuts.spans)
+        for name, start, end in _played(cuts, cuts.chapters(cuts.spans))
     ]
     return _lines([";FFMETADATA1", *chapters])
 
@@ -56,14 +56,14 @@ def write_ffmetadata(cuts: CutList) -> str:
 def write_youtube(cuts: CutList) -> str:
     starts = _surest_starts(cuts)
     # A skim, or a run that was joined late, has nothing at 00:00, where YouTube wants a chapter.
-    lead_in = round(cuts.spans[0].start.time) >= _YOUTUBE_SECONDS
+    lead_in = round(_player_time(cuts, cuts.spans[0].start)) >= _YOUTUBE_SECONDS
     spans = [
         Span(f"{cuts.noun} {number}" if number else "Start", start, end)
         for number, (start, end) in enumerate(pairwise([*starts, cuts.end]), 0 if lead_in else 1)
     ]
     chapters = [
         (round(start.time), re.sub("[<>]", "", name))  # YouTube refuses a description with these.
-        for name, start, _ in cuts.chapters(spans)
+        for name, start, _ in _played(cuts, cuts.chapters(spans))
     ]
     if len(chapters) < _YOUTUBE_CHAPTERS:
         log.warning("YouTube needs three chapters of 10 s or more; there are %d", len(chapters))
@@ -74,8 +74,8 @@ def write_youtube(cuts: CutList) -> str:
 
 def write_keyframes(cuts: CutList) -> str:
     """For FFmpeg's `-force_key_frames`, which takes the first frame at or after each time."""
-    times = (math.floor(span.start.time * 1000 + 1e-6) / 1000 for span in cuts.spans)
-    return _lines([",".join(f"{time:.3f}" for time in times)])
+    times = (_player_time(cuts, span.start) for span in cuts.spans)
+    return _lines([",".join(f"{math.floor(time * 1000 + 1e-6) / 1000:.3f}" for time in times)])
 
 
 def write_qp(cuts: CutList) -> str:
@@ -85,16 +85,27 @@ def write_qp(cuts: CutList) -> str:
 
 def write_kodi(cuts: CutList) -> str:
     """The EDL of Kodi and MPlayer: a start, an end and an action on each line."""
-    return _lines(
-        [f"{s.start.time:.3f}\t{s.end.time:.3f}\t{_COMMERCIAL_BREAK}" for s in cuts.spans]
-    )
+    spans = _played(cuts, cuts.spans)
+    return _lines([f"{s.start.time:.3f}\t{s.end.time:.3f}\t{_COMMERCIAL_BREAK}" for s in spans])
+
+
+def _player_time(cuts: CutList, point: Point) -> float:
+    """Players and FFmpeg count from the container's start, which the first stretch takes in."""
+    return point.time and point.time + (cuts.started.lead or 0)
+
+
+def _played(cuts: CutList, spans: list[Span]) -> list[Span]:
+    return [
+        Span(name, *(edge._replace(time=_player_time(cuts, edge)) for edge in edges))
+        for name, *edges in spans
+    ]
 
 
 def _surest_starts(cuts: CutList) -> list[Point]:
     """Where chapters that are long enough for YouTube start. Of two too close, the surer stays."""
-    kept, seconds = [Point(0)], [0, math.floor(cuts.end.time)]
+    kept, seconds = [Point(0)], [0, math.floor(_player_time(cuts, cuts.end))]
     for start in sorted((span.start for span in cuts.spans), key=lambda start: -start.confidence):
-        second = round(start.time)
+        second = round(_player_time(cuts, start))
         at = bisect(seconds, second, 1, len(seconds) - 1)
         if min(second - seconds[at - 1], seconds[at] - second) >= _YOUTUBE_SECONDS:
             kept.insert(at, start)

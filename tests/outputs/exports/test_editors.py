@@ -1,3 +1,4 @@
+import json
 from fractions import Fraction
 from itertools import pairwise
 from xml.etree import ElementTree
@@ -5,6 +6,7 @@ from xml.etree import ElementTree
 import opentimelineio as otio
 import pytest
 
+import streamsal
 from streamsal.errors import UsageError
 from streamsal.outputs.exports.cutlist import Choices
 from streamsal.outputs.exports.formats import export
@@ -93,10 +95,69 @@ def test_uneven_frames_are_placed_by_their_time(make_events):
     assert "200 I -1" in export(events, "shots", "qp")
 
 
-@pytest.mark.parametrize("rate", [15, 120])
-def test_fcp7_asks_for_a_usual_rate(make_events, rate):
+@pytest.mark.parametrize("rate", ["15", "120", "120000/1001"])
+def test_fcp7_holds_low_and_high_rates(make_events, rate):
+    text = export(make_events(rate, CUTS, FRAMES, start_timecode="01:00:00:00"), "shots", "fcp7")
+    timeline = read_back(text, "fcp7", rate)
+    assert ranges(timeline.video_tracks()[0]) == tiles(3600 * round(Fraction(rate)))
+    assert timeline.duration().to_seconds() == pytest.approx(FRAMES / Fraction(rate))
+
+
+def test_fcp7_asks_for_a_rate_that_it_can_hold(make_events):
     with pytest.raises(UsageError, match="--rate"):
-        export(make_events(), "shots", "fcp7", Choices(rate=Fraction(rate)))
+        export(make_events("25/2"), "shots", "fcp7")
+
+
+@pytest.fixture(scope="module")
+def two_languages(recode):
+    tracks = "-map 0:v -map 0:a -map 0:a -ac:a:0 2 -ac:a:1 1"
+    source = recode("a.mkv", f"{tracks} -metadata:s:1 language=eng -metadata:s:2 language=fra")
+    return list(streamsal.analyze(source, only="shots"))
+
+
+def test_fcp7_links_the_picture_and_every_channel(two_languages):
+    text = export(two_languages, "shots", "fcp7")
+    tracks = list(ElementTree.fromstring(text).iter("track"))
+    assert [t.findtext("clipitem/sourcetrack/trackindex") for t in tracks] == ["1", "1", "2", "3"]
+    for items in zip(*tracks, strict=True):
+        for item in items:
+            assert [ref.text for ref in item.iter("linkclipref")] == [i.get("id") for i in items]
+    timeline = read_back(text, "fcp7", "25")
+    assert list(map(ranges, timeline.audio_tracks())) == [ranges(timeline.video_tracks()[0])] * 2
+
+
+def test_otio_and_fcpxml_keep_every_sound_track_with_its_picture(two_languages):
+    tracks = read_back(export(two_languages, "shots", "otio"), "otio", "25").tracks
+    assert [track.name for track in tracks] == ["Video", "Audio (eng)", "Audio 2 (fra)"]
+    groups = [[c.metadata["Resolve_OTIO"]["Link Group ID"] for c in track] for track in tracks]
+    assert groups == [[1, 2, 3]] * 3
+    asset = ElementTree.fromstring(export(two_languages, "shots", "fcpxml")).find(".//asset")
+    assert (asset.get("audioSources"), asset.get("audioChannels")) == ("2", "3")
+
+
+def test_the_sound_of_other_programmes_stays_out(make_events):
+    tracks = [{"kind": "audio", "program": number, "channels": 1} for number in (5, 9, 9)]
+    text = export(make_events(tracks=tracks, program=9), "shots", "otio")
+    assert len(read_back(text, "otio", "25").audio_tracks()) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [("faults/anamorphic.mp4", (1024, 576)), ("clips/flickr_tang_rot90.mp4", (640, 480))],
+)
+def test_a_timeline_has_the_shape_that_a_player_shows(data, name, size):
+    events = list(streamsal.analyze(data / name, only="shots"))
+    old, new = (ElementTree.fromstring(export(events, "shots", to)) for to in ("fcp7", "fcpxml"))
+    formats = {format.get("id"): format.attrib for format in new.iter("format")}
+    notes = json.loads(export(events, "shots", "otio"))["metadata"]["fcp_xml"]
+    for stated in (
+        {field.tag: field.text for field in old.find(".//format/samplecharacteristics")},
+        formats[new.find(".//sequence").get("format")],
+        notes["media"]["video"]["format"]["samplecharacteristics"],
+    ):
+        assert (int(stated["width"]), int(stated["height"])) == size
+    asset = formats[new.find(".//asset").get("format")]
+    assert int(asset["width"]) * int(asset.get("paspH", 1)) / int(asset.get("paspV", 1)) == size[0]
 
 
 @pytest.mark.parametrize("to", ["fcpxml", "fcp7", "edl"])

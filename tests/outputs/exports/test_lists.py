@@ -5,6 +5,7 @@ from itertools import pairwise
 import av
 import pytest
 
+import streamsal
 from benchmarks.peers import scenedetect
 from streamsal.outputs.exports.formats import export
 
@@ -68,6 +69,39 @@ def test_ffmpeg_puts_key_frames_on_the_cuts(events, rate, encode):
     with av.open(path) as file:
         keys = [index for index, frame in enumerate(file.decode(video=0)) if frame.key_frame]
     assert keys == [0, *CUTS]
+
+
+def cut_times(path):
+    """When each cut's picture is shown, by the file's own timestamps."""
+    events = list(streamsal.analyze(path, only="shots"))
+    return [float(e.pts * Fraction(events[0].time_base)) for e in events if e.type == "shot"]
+
+
+@pytest.mark.parametrize("name", ["starts_mid_gop.ts", "sound_leads.mkv"])
+def test_ffmpeg_finds_the_cuts_where_sound_comes_first(data, ffmpeg, tmp_path, name):
+    source, made, chapters = data / "faults" / name, tmp_path / "a.mp4", tmp_path / "a.ffmeta"
+    events = list(streamsal.analyze(source, only="shots"))
+    keys = export(events, "shots", "keyframes").strip()
+    ffmpeg("-i", source, "-preset", "ultrafast", "-force_key_frames", keys, made)
+    with av.open(made) as file:
+        keyed = [frame.time for frame in file.decode(video=0) if frame.key_frame]
+    assert len(keyed) >= 4
+    assert keyed[1:] == pytest.approx(cut_times(made))
+
+    chapters.write_text(export(events, "shots", "ffmetadata"))
+    ffmpeg("-i", source, "-i", chapters, "-map_chapters", 1, "-c", "copy", made)
+    with av.open(made) as file:
+        starts = [float(chapter["start"] * chapter["time_base"]) for chapter in file.chapters()]
+    assert starts == pytest.approx([0, *cut_times(made)], abs=0.002)
+
+
+def test_every_list_for_a_player_counts_as_it_does(make_events):
+    events = make_events(cuts=(250, 500, 750), lead=2.0)
+    assert export(events, "shots", "youtube").split("\n")[:2] == ["00:00 Shot 1", "00:12 Shot 2"]
+    assert "00:00:00.000 --> 00:00:12.000" in export(events, "shots", "vtt")
+    assert export(events, "shots", "csv") == export(
+        make_events(cuts=(250, 500, 750)), "shots", "csv"
+    )
 
 
 def test_a_qp_file_names_the_frames(events):
