@@ -14,15 +14,17 @@ import av
 import msgspec
 
 from streamsal.errors import StreamsalError
+from streamsal.ingest.message import Begin, Data, StageMessage
 from streamsal.ingest.recording import (
     VERSION,
     Header,
     Recording,
-    TrackFormat,
     clone_stream,
     copy_packet,
     display_matrix,
+    track_formats,
 )
+from streamsal.ingest.sound_tracks import SoundTracks
 
 log = logging.getLogger(__name__)
 
@@ -53,11 +55,12 @@ class Recorder:
         self._file: BinaryIO | None = None
         self._began = -math.inf
         self._failing = False
+        self._start = 0.0  # Seconds of the source before the time zero of messages.
 
-    def attach(self, video: Any | None, audio: Any | None, rate: Fraction | None) -> None:
+    def attach(self, video: Any | None, sound: SoundTracks, rate: Fraction | None) -> None:
         """Name the streams whose packets follow, and the picture's nominal rate."""
-        self._streams = [s for s in (video, audio) if s is not None and s.codec_context]
-        tracks = [TrackFormat.of(stream, rate) for stream in self._streams]
+        formats = track_formats(video, sound, rate)
+        self._streams, tracks = list(formats), list(formats.values())
         if self._header:
             self._header = Header(VERSION, self._header.origin, self._header.attachment + 1, tracks)
         elif tracks:
@@ -84,13 +87,23 @@ class Recorder:
         try:
             if time - self._began >= (_CHUNK if key else _LONGEST_CHUNK):
                 self._begin_chunk(time)
-            if self._file:
-                record = track, time, packet.is_keyframe, memoryview(packet)
-                self._file.write(msgspec.msgpack.encode(record))
-                self._file.flush()
-                self._failing = False
+            self._write((track, time, packet.is_keyframe, memoryview(packet)))
         except OSError as error:
             self._fail(error, time)
+
+    def captions(self, messages: list[StageMessage]) -> None:
+        """Record the captions among these, for a feed's clips. A spool's have the analysis's."""
+        for message in messages:
+            self._start = message.start if isinstance(message, Begin) else self._start
+        if not self._header or self._spooling:
+            return
+        origin = self._header.origin + self._start
+        for caption in (c for m in messages if isinstance(m, Data) for c in m.block.captions):
+            times = {name: origin + getattr(caption, name) for name in ("known", "start", "end")}
+            try:
+                self._write(msgspec.structs.replace(caption, **times))
+            except OSError as error:
+                self._fail(error, times["known"])
 
     def close(self) -> None:
         self._end_chunk()
@@ -101,6 +114,12 @@ class Recorder:
     @property
     def _spooling(self) -> bool:
         return math.isinf(self._keep)
+
+    def _write(self, record: object) -> None:
+        if self._file:
+            self._file.write(msgspec.msgpack.encode(record))
+            self._file.flush()
+            self._failing = False
 
     def _amend(self, track: int, **changes: bytes) -> None:
         assert self._header

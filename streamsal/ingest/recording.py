@@ -1,12 +1,13 @@
 """The recording of a feed on disk: a folder of short chunks of its compressed packets.
 
 A chunk is a run of MessagePack values, a `Header` and then `[track, time, key, bytes]` for each
-packet, so it can be read while it grows. Times are the Unix time at which the run began plus
-media time, which puts every run of a channel on one line.
+packet and a map for each caption, so it can be read while it grows. Times are the Unix time at
+which the run began plus media time, which puts every run of a channel on one line.
 """
 
 import io
 import os
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
@@ -19,6 +20,9 @@ import msgspec
 from msgspec import Struct
 
 from streamsal.errors import StreamsalError
+from streamsal.ingest.mixes import SoundTrack
+from streamsal.ingest.sound_tracks import SoundTracks
+from streamsal.stream.block import Caption
 
 VERSION = 1
 
@@ -28,6 +32,9 @@ _PARAMETERS = {
     "audio": ("codec_tag", "sample_rate"),
 }
 _WITHOUT_PTS = ("avi", "h264", "hevc")
+_LATEST_CAPTION = 30.0  # Seconds by which a caption may become known after its end.
+
+_Record = tuple[int, float, bool, bytes]
 
 
 class TrackFormat(Struct):
@@ -40,12 +47,13 @@ class TrackFormat(Struct):
     aspect: tuple[int, int] | None = None  # Of a pixel, where the container overrules the codec.
     matrix: bytes | None = None  # How to turn the picture, where the decoder will not know.
     reordered: bool = False  # Times are in the order of decoding, which is not that of display.
+    sound: SoundTrack | None = None
 
     @classmethod
-    def of(cls, stream: Any, rate: Fraction | None) -> Self:
+    def of(cls, stream: Any, rate: Fraction | None, sound: SoundTrack | None = None) -> Self:
         decoder = stream.codec_context
         parameters = {name: getattr(decoder, name) for name in _PARAMETERS[stream.type]}
-        format = cls(decoder.name, parameters, decoder.extradata)
+        format = cls(decoder.name, parameters, decoder.extradata, sound=sound)
         if stream.type == "audio":
             parameters["layout"] = decoder.layout.name if decoder.channels else None
             return format
@@ -99,6 +107,19 @@ class Recording:
             with suppress(OSError):
                 path.unlink()
 
+    def chunks_from(self, time: float) -> list[Path]:
+        """From a chunk early, for the pictures that those at `time` depend on."""
+        chunks = self.chunks()
+        first = bisect_right(chunks, time, key=lambda chunk: chunk[0]) - 2
+        return [path for _, path in chunks[max(first, 0) :]]
+
+    def captions(self, start: float, end: float) -> list[Caption]:
+        """Those that have been recorded so far, and show between these times."""
+        last = self.chunk_path(end + _LATEST_CAPTION)
+        paths = (path for path in self.chunks_from(start) if path <= last)
+        values = (value for path in paths for _, value in _values(path))
+        return [v for v in values if isinstance(v, Caption) and v.start < end and v.end > start]
+
     def latest(self) -> tuple[float, float] | None:
         """The origin of the newest run and the time of its newest packet."""
         for _, path in reversed(self.chunks()):
@@ -109,6 +130,12 @@ class Recording:
 
 def read_chunk(path: Path) -> Iterator[tuple[Header, int, float, bool, bytes]]:
     """The packets of a chunk as far as it is whole: header, track, time, key flag and bytes."""
+    for header, value in _values(path):
+        if not isinstance(value, Caption):
+            yield header, *value
+
+
+def _values(path: Path) -> Iterator[tuple[Header, Caption | _Record]]:
     try:
         with path.open("rb") as file:
             values = msgpack.Unpacker(file, max_buffer_size=2**30)
@@ -117,12 +144,19 @@ def read_chunk(path: Path) -> Iterator[tuple[Header, int, float, bool, bytes]]:
             if first.get("v") != VERSION:
                 raise StreamsalError(f"{path} is not a recording of version {VERSION}")
             header = msgspec.convert(first, Header)
-            for track, time, key, data in values:
-                yield header, track, time, key, data
+            for value in values:
+                yield header, msgspec.convert(value, Caption | _Record)
     except OSError as error:
         raise StreamsalError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, TypeError, msgspec.ValidationError):
         return  # A power cut leaves zeros at the end of a file.
+
+
+def track_formats(video: Any, sound: SoundTracks, rate: Fraction | None) -> dict[Any, TrackFormat]:
+    """By stream: the picture, if there is one, and then the sound tracks that clips keep."""
+    formats = {video: TrackFormat.of(video, rate)} if video else {}
+    pairs = zip(sound.streams, sound.tracks, strict=True)
+    return formats | {stream: TrackFormat.of(stream, rate, track) for stream, track in pairs}
 
 
 def clone_stream(stream: Any) -> Any:

@@ -1,92 +1,126 @@
-"""Mono sound at one rate, from packets in any format."""
+"""The mono sound that is analysed: the main mix of a bundle, with its channels in phase."""
 
+from collections.abc import Iterator
 from typing import Any
 
-import av
 import numpy as np
 
-from streamsal.stream.block import SAMPLE_RATE, Track
+from streamsal.ingest.mixes import Mix, MixChooser
+from streamsal.ingest.samples import BundleBuffer
+from streamsal.ingest.sound_tracks import SoundTracks
+from streamsal.stream.block import SAMPLE_RATE, TICK, Track
 
-_TOLERANCE = SAMPLE_RATE // 10  # Timestamps this close to the count of samples only jitter.
-_RESAMPLING = {"rematrix_maxval": "1", "filter_size": "16"}
+# As FFmpeg mixes 5.1 and 7.1 down, so that a coded copy of the same sound is heard alike.
+_SURROUND = np.array([0.5**0.5, 0.5**0.5, 1, 0, 0.5, 0.5, 0.5, 0.5], np.float32)
+_OPPOSED = -0.6  # A correlation at which the sum of two channels is 6 dB below their difference.
+_TURN = SAMPLE_RATE // 50  # A channel is inverted at the least of so many samples, lest it click.
+_AUDITION, _FEED_AUDITION = 5.0, 1.0  # Seconds.
+_AUDITION_BYTES = 128 << 20
 
 
 class SoundBuffer:
-    """Holds sound from where it was last taken."""
+    """Holds sound from where it was last taken. All is decided per take, which is once a tick."""
 
     def __init__(self) -> None:
         self.errors = 0
-        self.format: tuple[int, str] | None = None  # Sample rate and channel layout.
-        self._resampler: Any = None
-        self._shape: tuple[Any, ...] = ()
-        self._runs: list[tuple[int, list[np.ndarray]]] = []  # Unbroken, each from its first sample.
-        self._taken = self._stop = 0
-        self._begun = False
+        self._buffer, self._chooser = BundleBuffer(), MixChooser([])
+        self._places: dict[int, int] = {}
+        self._heard: Mix = ()
+        self._polarity = 1  # Of the right channel.
+        self._sounding = False
 
     @property
     def reached(self) -> float:
-        return self._stop / SAMPLE_RATE
+        return self._buffer.reached
 
-    def decode(self, context: Any, packet: Any, time: float) -> bool:
+    @property
+    def format(self) -> object:
+        """Changes with the sound's format, or the channels that are heard."""
+        return (format := self._buffer.tracks[0].format) and (format, self._heard)
+
+    def attach(self, sound: SoundTracks) -> None:
+        self._chooser = sound.chooser
+        self._places = {id(stream): at for at, stream in enumerate(sound.bundle)}
+        self._buffer.expect(sound.chooser)
+
+    def decode(self, packet: Any, time: float) -> bool:
         """Add a packet that plays at `time`, and return whether it decoded."""
-        try:
-            frames = context.decode(packet)
-            if frames and packet.pts is not None and frames[0].pts is not None:
-                time += float((frames[0].pts - packet.pts) * packet.time_base)  # Trimmed padding.
-            for frame in frames:
-                self._place(self._resample(frame), round(time * SAMPLE_RATE))
-                time += frame.samples / frame.sample_rate
-        except (av.FFmpegError, ValueError):
-            self.errors += 1
+        if (at := self._places.get(id(stream := packet.stream))) is None:
             return False
-        return True
+        decoded = self._buffer.tracks[at].decode(stream.codec_context, packet, time)
+        self.errors += not decoded
+        return decoded
 
     def take(self, until: float, *, missing: bool) -> Track | None:
         """The sound up to `until`. What has not come is silence, unless it is `missing`."""
-        stop, runs, self._runs = round(until * SAMPLE_RATE), self._runs, []
-        parts = []
-        for start, pieces in runs:
-            samples, count = np.concatenate(pieces), max(stop - start, 0)
-            if count < len(samples):
-                self._runs.append((start + count, [samples[count:]]))
-            if count and len(samples):
-                # Float tracks can hold anything, and one NaN would poison every filter after it.
-                parts.append(Track(start, np.fmin(np.fmax(samples[:count], -4), 4), SAMPLE_RATE))
-        first, self._taken = self._taken, max(stop, self._taken)
-        if missing:
-            return parts[-1] if parts else None
-        self._stop = max(self._stop, stop)
-        if not self._begun or stop <= first:
+        if not (track := self._buffer.take(until, missing=missing)):
             return None
-        if len(parts) == 1 and (parts[0].start, parts[0].stop) == (first, stop):
-            return parts[0]
-        first = min([first, *(part.start for part in parts)])
-        edges = [Track(at, np.empty(0, np.float32), SAMPLE_RATE) for at in (first, stop)]
-        return Track.join([edges[0], *parts, edges[1]])
+        samples, chooser = track.values, self._chooser
+        if chooser.listens:
+            chooser.hear(samples)
+        if not chooser.is_plain:
+            self._heard = chooser.heard()
+            samples = samples[:, self._heard]
+        return Track(track.start, self._mono(samples), SAMPLE_RATE)
 
-    def _resample(self, frame: Any) -> np.ndarray:
-        shape = (frame.sample_rate, frame.layout.name, frame.format.name)
-        if shape != self._shape:
-            self._shape, self.format = shape, shape[:2]
-            self._resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE, options=_RESAMPLING)
-        frame.pts = None
-        parts = [
-            np.frombuffer(mono.planes[0], np.float32, mono.samples)
-            for mono in self._resampler.resample(frame)
-        ]
-        return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, np.float32), *parts])
+    def _mono(self, samples: np.ndarray) -> np.ndarray:
+        count = samples.shape[1]
+        if count != 2:
+            weights = _SURROUND[:count] if count in (6, 8) else np.ones(count, np.float32)
+            return (samples * (weights / weights.sum())).sum(axis=1)
+        left, right = samples.T.copy()
+        energy, turn = left @ left + right @ right, 0
+        if 2 * self._polarity * (left @ right) < _OPPOSED * energy:
+            self._polarity *= -1
+            turn = int(abs(right[:_TURN]).argmin()) if self._sounding else 0
+        right[slice(turn) if self._polarity > 0 else slice(turn, None)] *= -1
+        self._sounding = energy > 0
+        return (left + right) / 2
 
-    def _place(self, samples: np.ndarray, at: int) -> None:
-        tolerance = _TOLERANCE if self._stop > 0 else 0
-        if not self._begun:
-            self._begun = True
-            self._taken = self._stop = max(at, self._stop)
-        if at > self._stop + tolerance:
-            self._stop = at
-            self._runs.append((at, []))
-        elif at < self._stop - tolerance:
-            samples = samples[self._stop - at :]
-        if not self._runs:
-            self._runs.append((self._stop, []))
-        self._runs[-1][1].append(samples)
-        self._stop += len(samples)
+
+class Audition:
+    """Lets a chooser hear a bundle before anything is made of it."""
+
+    def __init__(self, chooser: MixChooser) -> None:
+        self.seconds = 0.0  # That have been heard.
+        self._chooser, self._buffer = chooser, BundleBuffer()
+        self._buffer.expect(chooser)
+        self._start: float | None = None
+
+    def add(self, track: int, decoder: Any, packet: Any, time: float) -> None:
+        self._start = time if self._start is None else self._start
+        self._buffer.tracks[track].decode(decoder, packet, time - self._start)
+        if self._buffer.reached >= self.seconds + TICK:
+            self.finish()
+
+    def finish(self) -> None:
+        """Hear what is held."""
+        self.seconds = self._buffer.reached
+        if held := self._buffer.take(self.seconds, missing=True):
+            self._chooser.hear(held.values)
+
+
+def auditioned(packets: Iterator[Any], sound: SoundTracks, *, is_feed: bool) -> Iterator[Any]:
+    """The same packets. The first are held until it is known which mix to begin with."""
+    chooser, longest = sound.chooser, _FEED_AUDITION if is_feed else _AUDITION
+    audition, held, size = Audition(chooser), [], 0
+    try:
+        for packet in packets:
+            held.append(packet)
+            size += packet.size
+            time = float((packet.pts or 0) * packet.time_base)
+            if (stream := packet.stream) in sound.bundle:
+                audition.add(sound.bundle.index(stream), stream.codec_context, packet, time)
+            sure = chooser.content[0] and chooser.content_seconds >= _FEED_AUDITION
+            waited = time - float((held[0].pts or 0) * held[0].time_base)
+            if sure or abs(waited) >= longest or size > _AUDITION_BYTES:
+                break
+    except Exception:
+        yield from held  # What came before a failure is still good.
+        raise
+    audition.finish()
+    for stream in sound.bundle:
+        stream.codec_context.flush_buffers()
+    yield from held
+    held.clear()
+    yield from packets

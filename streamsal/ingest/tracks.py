@@ -13,6 +13,7 @@ from av.video.stream import VideoStream
 
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.ingest.settings import InputSettings
+from streamsal.ingest.sound_tracks import SoundTracks, is_named, no_such_track, track_names
 
 MAX_PIXELS = 8192 * 4608
 
@@ -20,7 +21,6 @@ _USUAL_RATES = [Fraction(rate * 1000, 1001) for rate in (24, 30, 48, 60, 120)]
 _USUAL_RATES += map(Fraction, (10, 12, 15, 24, 25, 30, 48, 50, 60, 100, 120))
 _LOGGING = Lock()
 _TEXT_AS_VIDEO = ("tty", "bin", "xbin", "adf", "idf")
-_ASIDES = Disposition.visual_impaired | Disposition.comment | Disposition.descriptions
 
 
 class Tracks:
@@ -29,7 +29,7 @@ class Tracks:
     def __init__(self, container: InputContainer, settings: InputSettings) -> None:
         if container.format.name in _TEXT_AS_VIDEO:
             raise StreamsalError("it is text, not video or sound")
-        self._container = container
+        self._container, self._channels = container, settings.channels
         self._programs = _programs(container)
         self._renditions: dict[int, str | None] = {}  # Their languages, by index.
         self._rendition: int | None = None  # The one in use.
@@ -42,9 +42,8 @@ class Tracks:
         videos = [stream for stream in self.streams if _is_moving_picture(stream)]
         sounds = [s for s in self.streams if s.type == "audio" and s.codec_context]
         videos.sort(key=lambda video: not _pixels(video))
-        sounds.sort(key=lambda sound: (bool(sound.disposition & _ASIDES), not _is_default(sound)))
-        self.video: VideoStream | None = _choose(videos, settings.video, "video")
-        self.audio: AudioStream | None = _choose(sounds, settings.audio, "audio")
+        self.video: VideoStream | None = _choose_video(videos, settings.video)
+        self.sound = SoundTracks(sounds, settings.audio, settings.channels)
         self.frame_rate = _frame_rate(self.video) if self.video else None
         self.splices = [s for s in self.streams if s.type == "data" and s.name == "scte_35"]
         if not (self.video or self.audio):
@@ -52,6 +51,11 @@ class Tracks:
         if self.video and _pixels(self.video) > MAX_PIXELS:
             size = f"{self.video.width}x{self.video.height}"
             raise StreamsalError(f"its picture of {size} is over the limit of 8192x4608")
+
+    @property
+    def audio(self) -> AudioStream | None:
+        """The sound track that the clock follows."""
+        return self.sound.streams[0] if self.sound.streams else None
 
     @property
     def start_timecode(self) -> str | None:
@@ -64,17 +68,15 @@ class Tracks:
         aspect = self.video and self.video.sample_aspect_ratio
         return f"{aspect.numerator}/{aspect.denominator}" if aspect and aspect != 1 else None
 
-    def lead(self, pts: int | None) -> float | None:
-        """How long after the container's start, from which players count, a picture is shown."""
-        start = self._container.start_time
-        if not (self.video and self.video.time_base) or pts is None or start is None:
-            return None
-        seconds = start / av.time_base
-        if self._programs:  # FFmpeg then goes by the tracks that it takes.
+    @property
+    def start(self) -> float | None:
+        """The timestamp, in seconds, from which players and FFmpeg count."""
+        if self._programs:  # In a transport stream they go by the tracks that they take.
             taken: list[Any] = [s for s in (self.video, self.audio) if s]
             starts = (float(s.start_time * s.time_base) for s in taken if s.start_time is not None)
-            seconds = min(starts, default=seconds)
-        return max(round(float(pts * self.video.time_base) - seconds, 6), 0) or None
+            return min(starts, default=None)
+        start = self._container.start_time
+        return None if start is None else start / av.time_base
 
     @property
     def count(self) -> int:
@@ -88,7 +90,8 @@ class Tracks:
         self, languages: dict[int, str | None], used: int | None, sound: Any
     ) -> None:
         """Take the sound from an HLS rendition, whose stream is in another container."""
-        self._renditions, self._rendition, self.audio = languages, used, sound
+        self._renditions, self._rendition = languages, used
+        self.sound = SoundTracks([sound] if sound else [], None, self._channels)
 
     def describe(self) -> list[dict[str, Any]]:
         """Every picture and sound track, and whether it is the one in use."""
@@ -108,7 +111,8 @@ class Tracks:
         self, stream: Any, index: int, language: str | None, program: int | None
     ) -> dict[str, Any]:
         """A rendition that is not fetched has no stream."""
-        used = stream is not None and (stream is self.video or stream is self.audio)
+        heard = self.sound.heard().get(stream)
+        used = stream is not None and (stream is self.video or heard is not None)
         return {
             "kind": stream.type if stream else "audio",
             "index": index,
@@ -116,7 +120,7 @@ class Tracks:
             "language": language,
             "program": program,
             "used": used,
-        } | (_sound_format(stream) if stream and stream.type == "audio" else {})
+        } | (_sound_format(stream, heard) if stream and stream.type == "audio" else {})
 
     def _choose_program(self, settings: InputSettings) -> int | None:
         if settings.program is not None:
@@ -128,7 +132,8 @@ class Tracks:
 
         def merit(number: int) -> tuple[bool, ...]:
             held = [streams[index] for index in self._programs[number] if index < len(streams)]
-            named = any(_is_named(s, settings.video) or _is_named(s, settings.audio) for s in held)
+            names = [settings.video, *track_names(settings.audio)]
+            named = any(is_named(stream, name) for stream in held for name in names)
             videos = list(filter(_is_moving_picture, held))
             return named, any(map(_pixels, videos)), bool(videos), bool(held)
 
@@ -168,32 +173,22 @@ def _programs(container: Any) -> dict[int, list[int]]:
     }
 
 
-def _choose(streams: list[Any], wanted: int | str | None, kind: str) -> Any:
-    if wanted is None:
-        return streams[0] if streams else None
-    for stream in streams:
-        if _is_named(stream, wanted):
-            return stream
-    known = ", ".join(f"{s.index} {s.language or ''}".strip() for s in streams) or "none"
-    raise UsageError(f"it has no {kind} track {wanted} (it has: {known})")
+def _choose_video(streams: list[Any], wanted: int | None) -> Any:
+    named = [stream for stream in streams if wanted is None or is_named(stream, wanted)]
+    if wanted is not None and not named:
+        raise no_such_track(streams, wanted, "video")
+    return named[0] if named else None
 
 
-def _sound_format(stream: Any) -> dict[str, int]:
+def _sound_format(stream: Any, heard: list[int] | None) -> dict[str, Any]:
     context = stream.codec_context
-    return {"sample_rate": context.sample_rate, "channels": context.layout.nb_channels}
+    some = {"used_channels": heard} if heard and len(heard) < context.channels else {}
+    return {"sample_rate": context.sample_rate, "channels": context.channels, **some}
 
 
 def _is_moving_picture(stream: Stream) -> bool:
     cover = stream.disposition & Disposition.attached_pic
     return stream.type == "video" and bool(stream.codec_context) and not cover
-
-
-def _is_named(stream: Stream, name: int | str | None) -> bool:
-    return name is not None and str(name).lower() in (str(stream.index), stream.language)
-
-
-def _is_default(stream: Stream) -> bool:
-    return bool(stream.disposition & Disposition.default)
 
 
 def _pixels(video: Any) -> int:

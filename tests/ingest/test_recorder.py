@@ -8,6 +8,7 @@ import pytest
 from streamsal.errors import StreamsalError
 from streamsal.ingest.recorder import Recorder
 from streamsal.ingest.recording import Recording, read_chunk
+from streamsal.ingest.sound_tracks import SoundTracks
 from tests.outputs.video.media import make, record
 
 
@@ -72,7 +73,7 @@ def test_a_full_disk_stops_a_spool_but_not_a_feed(feed, tmp_path, monkeypatch, c
 def test_leaves_packets_as_they_were(feed, tmp_path):
     recorder = Recorder(tmp_path, 60)
     with av.open(feed) as container:
-        recorder.attach(container.streams.video[0], None, None)
+        recorder.attach(container.streams.video[0], SoundTracks([], None, None), None)
         packet = next(container.demux(video=0))
         before = bytes(packet), packet.pts, packet.dts, packet.stream
         recorder.packet(packet, 0.0)

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from streamsal.ingest.recorder import Recorder
+from streamsal.ingest.sound_tracks import SoundTracks
 from streamsal.outputs.video.spool import open_footage
 from streamsal.pipeline.survey import survey
 from streamsal.settings import Settings
@@ -58,9 +59,9 @@ def numbers_of(path):
     return [number(frame) for frame in frames_of(path)]
 
 
-def sound_of(path):
+def sound_of(path, track=0):
     with av.open(path) as container:
-        return np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
+        return np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=track)])
 
 
 def heard_at(sound, time, source, near):
@@ -81,7 +82,7 @@ def record(path, folder, keep, loops=1):
         for loop in range(loops):
             with av.open(path) as container:
                 [video], [audio] = container.streams.video, container.streams.audio
-                recorder.attach(video, audio, video.guessed_rate)
+                recorder.attach(video, SoundTracks([audio], None, None), video.guessed_rate)
                 offset = loop * video.duration * video.time_base
                 for packet in filter(lambda packet: packet.size, container.demux()):
                     recorder.packet(packet, float(packet.pts * packet.time_base + offset))
