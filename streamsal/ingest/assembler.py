@@ -81,6 +81,9 @@ class Assembler:
         self._forced = -1.0  # The end of the last stall.
         self._counter = FrameCounter()
         self._rotation = 0
+        self._player_start: float | None = None
+        self._sound_format: object = None
+        self._sound_choice: str | None = None
         self._still_slot: int | None = None
         self._grey_slot: int | None = None
         self._frame_length = self._sound_end = 0.0
@@ -165,6 +168,9 @@ class Assembler:
         self._waiting.clear()
         self._fresh, self._format = True, None
         self._status.duration = opened.duration
+        if self._player_start is None:
+            self._player_start = tracks.start
+        cutter.sound.attach(tracks.sound)
         cutter.expects_pictures = tracks.video is not None
         cutter.expects_sound = tracks.audio is not None and self._wants.sound
         # A container with an index may hold one picture for long, as a slide show does.
@@ -175,7 +181,7 @@ class Assembler:
         self._cues.segment_length = opened.segment_length
         self._continuity.watchdog.cadence = max(opened.cadence, self._frame_length)
         if self._recorder:
-            self._recorder.attach(tracks.video, tracks.audio, tracks.frame_rate)
+            self._recorder.attach(tracks.video, tracks.sound, tracks.frame_rate)
 
     def _receive(self, timed: TimedPacket) -> Batches:
         if self._excerpt:
@@ -231,7 +237,7 @@ class Assembler:
             start_timecode=self._opened.tracks.start_timecode,
             pixel_aspect=self._opened.tracks.pixel_aspect,
             rotation=self._rotation % 360 or None,
-            lead=self._opened.tracks.lead(pts) if picture and not self._opened.live else None,
+            lead=self._lead(zero) if picture else None,
             duration=self._opened.duration,
             **self._described,
         )
@@ -241,6 +247,12 @@ class Assembler:
             self._note_missed(self._missed_early.pop(0))
         while self._waiting:
             yield from self._place(self._waiting.popleft())
+
+    def _lead(self, zero: int) -> float | None:
+        """The media clock begins as the source's timestamps do."""
+        if self._opened.live or self._player_start is None:
+            return None
+        return max(round(zero / SECOND - self._player_start, 6), 0) or None
 
     def _place(self, timed: TimedPacket) -> Batches:
         time, cutter = self._seconds(timed.time), self._cutter
@@ -254,13 +266,15 @@ class Assembler:
             )
         if timed.packet and timed.role in ("video", "audio"):
             cutter.note_skew(timed.role, time)
-            if self._recorder:
-                self._recorder.packet(timed.packet, self._start + time)
+        if timed.packet and self._recorder:
+            self._recorder.packet(timed.packet, self._start + time)
         if timed.role == "video":
             for frame in timed.frames:
                 self._show(frame, timed)
         elif timed.role == "audio":
             self._hear(timed, time)
+        elif timed.role == "other audio" and self._wants.sound:
+            cutter.sound.decode(timed.packet, time)
         elif timed.role == "subtitles" and self._captions:
             self._captions.packet(timed.packet, time)
         elif timed.role == "splice":
@@ -313,13 +327,12 @@ class Assembler:
         return number
 
     def _hear(self, timed: TimedPacket, time: float) -> None:
-        cutter, packet, stream = self._cutter, timed.packet, self._opened.tracks.audio
-        assert stream
+        cutter, packet = self._cutter, timed.packet
         cutter.heard = max(cutter.heard, time)
         self._sound_end = time + float(packet.duration or 0) * float(packet.time_base)
-        before = cutter.sound.format
-        if not self._wants.sound or cutter.sound.decode(stream.codec_context, packet, time):
+        if not self._wants.sound or cutter.sound.decode(packet, time):
             self._note_alive(time)
+        before, self._sound_format = self._sound_format, cutter.sound.format
         if before and before != cutter.sound.format and not self._fresh:
             self._note_format(self._format)
         if not cutter.expects_pictures and time >= 0:
@@ -386,6 +399,9 @@ class Assembler:
     def _describe(self) -> dict[str, Any]:
         tracks, picture = self._opened.tracks, self._format
         listed, leader = tracks.describe(), tracks.video if picture else tracks.audio
+        said, self._sound_choice = self._sound_choice, tracks.sound.explain()
+        if self._wants.sound and self._sound_choice not in (None, said):
+            log.info("%s: %s", public_name(self._source), self._sound_choice)
         if self._captions and self._captions.track:
             listed.append(self._captions.track | {"used": True})
         rate = picture and (tracks.frame_rate or usual_rate(picture.rate or 25))

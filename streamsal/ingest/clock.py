@@ -46,6 +46,7 @@ class MediaClock:
 
     def __init__(self, timeout: float = math.inf) -> None:
         self._leader, self._follower = _TrackClock(), _TrackClock()
+        self._beside: dict[int, tuple[_TrackClock, _TrackClock]] = {}
         self._drift = DriftFollower()
         self.wall = WallAnchor()
         self.gap: float | None = None
@@ -121,7 +122,7 @@ class MediaClock:
             reordering = 0
             if leads and packet.is_keyframe:
                 reordering, self._key_delay = delay - self._key_delay, delay
-            time = self._lead(stamp, reordering, backward) if leads else self._follow(stamp)
+            time = self._lead(stamp, reordering, backward) if leads else self._follow(stamp, clock)
             shown = time + (delay if abs(delay) < self._forward + 4 * self._frame else 0)
         other, self.lost = self._follower if leads else self._leader, self.resumed
         clock.since_corrupt = 0 if packet.is_corrupt else clock.since_corrupt + 1
@@ -136,6 +137,20 @@ class MediaClock:
         if self._live:
             self.wall.note(self.now)
         return shown
+
+    def place_beside(self, packet: Packet) -> int:
+        """The time of a further sound track's packet, which follows but never moves the clock."""
+        follower, clock = self._beside.get(packet.stream_index, (None, self._follower))
+        if follower is not self._follower:  # It starts afresh whenever the follower does.
+            clock = _TrackClock(self._follower.offset)
+            self._beside[packet.stream_index] = self._follower, clock
+        scale, divisor = packet.time_base.numerator * SECOND, packet.time_base.denominator
+        if packet.pts is None:
+            clock.last = self.now if clock.last is None else clock.last + clock.step
+        else:
+            clock.last = self._follow(packet.pts * scale // divisor, clock)
+        clock.step = (packet.duration or 0) * scale // divisor
+        return clock.last
 
     def locate(self, seconds: Fraction | float) -> int:
         """The time of a timestamp that is near the present, such as a subtitle's or a splice's."""
@@ -208,8 +223,8 @@ class MediaClock:
         clock.offset = time - stamp
         return time
 
-    def _follow(self, stamp: int) -> int:
-        clock, leader = self._follower, self._leader
+    def _follow(self, stamp: int, clock: _TrackClock) -> int:
+        leader = self._leader
         if not self._begun:
             return stamp
         if clock.last is None or abs(stamp + clock.offset - clock.last - clock.step) > _BACKWARD:

@@ -17,6 +17,7 @@ from streamsal.ingest.parts import Outage, Part
 from streamsal.ingest.protocols.bytestream import CHUNK, ByteStream
 from streamsal.ingest.protocols.transport import TransportStream
 from streamsal.ingest.settings import InputSettings
+from streamsal.ingest.sound import auditioned
 from streamsal.ingest.tracks import Tracks
 
 _DISCONTINUOUS = 0x200  # AVFMT_TS_DISCONT
@@ -54,9 +55,13 @@ class Opener:
         tracks = Tracks(container, self.settings)
         may_jump = self.may_jump or bool(container.format.flags & _DISCONTINUOUS)
         packets = _packets(container)
+        if container.format.name == "mxf" and tracks.video:
+            packets = _without_reordering_delay(packets, tracks.video)
         if may_jump:
             chosen = {stream.index for stream in (tracks.video, tracks.audio) if stream}
             packets = repair_timestamp_outliers(packets, chosen)
+        if tracks.sound.chooser.listens:
+            packets = auditioned(packets, tracks.sound, is_feed=self.is_feed)
         return Part(container, tracks, packets, may_jump)
 
     def transport_parts(self, source: ByteStream, *, stays: bool) -> Iterator[Part | Outage]:
@@ -126,6 +131,17 @@ def _packets(container: InputContainer) -> Iterator[Any]:
     # At the end PyAV flushes every stream, and may trip over one that appeared after the opening.
     with suppress(IndexError):
         yield from (packet for packet in container.demux() if packet.size)
+
+
+def _without_reordering_delay(packets: Iterator[Any], video: Any) -> Iterator[Any]:
+    """From a pipe an MXF file has no index, so FFmpeg counts its pictures from their decoding."""
+    delay = None
+    for packet in packets:
+        if packet.stream is video and None not in (packet.pts, packet.dts):
+            if delay is None:
+                delay = min(packet.pts, video.codec_context.reorder_depth) if packet.dts == 0 else 0
+            packet.pts, packet.dts = packet.pts - delay, packet.dts - delay
+        yield packet
 
 
 def _hardware(kind: str | None) -> HWAccel | None:

@@ -130,7 +130,7 @@ class Excerpt:
             others = [other for other in held if other.role != "video"]
             held.clear()
             held.extend(others)
-        reach = _RUN_UP if timed.role == "audio" else _LONGEST_CAPTION
+        reach = _RUN_UP if timed.role.endswith("audio") else _LONGEST_CAPTION
         due = timed.clock if timed.role == "splice" else timed.time
         if timed.role == "video" or due >= self.start - reach:
             held.append(timed)

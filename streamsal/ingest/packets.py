@@ -1,5 +1,6 @@
 """From a connection to packets, each with its role and its place on the clock."""
 
+from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from typing import Any, Literal
@@ -13,9 +14,10 @@ from streamsal.ingest.connection import Connection
 from streamsal.ingest.pace import SECOND
 from streamsal.ingest.parts import Outage, Part, Seek, SegmentStart, Skip, SoundLoss
 
-Role = Literal["video", "audio", "subtitles", "splice"]
+Role = Literal["video", "audio", "other audio", "subtitles", "splice"]
 
 KEY_FRAME_WAIT = 12 * SECOND  # Longer than any usual group of pictures.
+_MOST_BESIDE = 1024
 _STATE_THEIR_LENGTH = ("mov", "matroska", "avi", "flv", "mxf")
 
 
@@ -72,6 +74,7 @@ def timed_packets(
     # By identity, since the sound may come from a container of its own.
     roles: dict[int, Role] = {id(stream): "splice" for stream in tracks.splices}
     chosen: dict[Role, Any] = {"video": tracks.video, "audio": tracks.audio, "subtitles": subtitles}
+    roles |= {id(stream): "other audio" for stream in tracks.sound.streams}
     roles |= {id(stream): role for role, stream in chosen.items() if stream}
     leader = "video" if tracks.video else "audio"
     newest: dict[int, Any] = {}
@@ -79,6 +82,8 @@ def timed_packets(
     segment: SegmentStart | None = None
     epoch: float | None = None
     sound_end: int | None = None
+    beside: deque[Any] = deque(maxlen=_MOST_BESIDE)  # They wait until a packet has set the clock.
+    clocked = False
     for packet in part.packets:
         if isinstance(packet, SegmentStart):
             segment = packet
@@ -99,14 +104,19 @@ def timed_packets(
             for cue in segment.cues if segment else ():
                 due = time + round(cue.offset * SECOND)
                 yield TimedPacket("splice", None, due, clock.now, cue=cue.fields)
-            segment = None
+            segment, clocked = None, True
             if part.segmented and (role == "audio" or sound_end is None):
                 length = (packet.duration or 0) * packet.time_base if role == "audio" else 0
                 sound_end = time + round(length * SECOND)
+        elif role == "other audio":
+            beside.append(packet)
         elif role == "subtitles" and packet.pts is not None:
             yield TimedPacket(role, packet, clock.locate(packet.pts * packet.time_base), clock.now)
         elif role == "splice":
             yield TimedPacket(role, packet, clock.locate(0), clock.now)
+        while beside and clocked:
+            other = beside.popleft()
+            yield TimedPacket("other audio", other, clock.place_beside(other), clock.now)
     kind, stated = part.container.format.name, (part.container.duration or 0) / 1e6
     if stated and kind.startswith(_STATE_THEIR_LENGTH) and not (part.segmented or part.is_head):
         reached = max((end * newest[i].time_base for i, end in ends.items()), default=0)

@@ -48,7 +48,10 @@ def read_messages(
         assembler = Assembler(
             source, options.input.timeout, wants, captions, recorder, demuxer.excerpt
         )
-        yield from _assemble(source, demuxer, assembler, stop)
+        for messages in _assemble(source, demuxer, assembler, stop):
+            if recorder:
+                recorder.captions(messages)
+            yield messages
 
 
 def _assemble(

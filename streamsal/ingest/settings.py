@@ -1,5 +1,6 @@
 """Settings of the `[input]` table, and all else that ingest is told."""
 
+import re
 from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,6 +14,8 @@ from streamsal.stream.options import Options
 from streamsal.text.settings import TextSettings
 from streamsal.timecode import parse_rate
 
+_CHANNELS = r"\d{1,3}(-\d{1,3})?( *[,+] *\d{1,3}(-\d{1,3})?)*"
+
 
 class InputSettings(Options, frozen=True):
     program: int | None = None
@@ -20,7 +23,8 @@ class InputSettings(Options, frozen=True):
     variant: Literal["smallest", "best"] | None = None
     # A track's index in the container, or for sound and subtitles a language code.
     video: int | None = None
-    audio: int | str | None = None
+    audio: int | str | None = None  # Or several, such as "3,4".
+    channels: int | str | None = None  # Of that sound, from 1, such as "3,4" or "1-6".
     # Whether the source is a feed that must be drained; by default its URL and length decide.
     live: bool | None = None
     reconnect: bool = True
@@ -37,6 +41,8 @@ class InputSettings(Options, frozen=True):
     def __post_init__(self) -> None:
         if self.end is not None and self.end <= self.start:
             raise ValueError(f"the end, {self.end:g}, must come after the start, {self.start:g}")
+        if self.channels is not None and not re.fullmatch(_CHANNELS, str(self.channels), re.ASCII):
+            raise ValueError(f"channels are numbers such as 3,4 or 1-6, not {self.channels!r}")
         if self.crop is not None:
             parse_region(self.crop)
         if self.rate is not None:
