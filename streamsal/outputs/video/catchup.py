@@ -41,7 +41,7 @@ def catch_up(
         jumps = [cut for note in notes for cut in note.jumps]
 
         def reopen(*, sound: bool) -> Footage:
-            return Footage(recorded_packets(recording, spans[0][0] - MARGIN), sound=sound)
+            return Footage(lambda: recorded_packets(recording, spans[0][0] - MARGIN), sound=sound)
 
         with (
             reopen(sound=True) as footage,
@@ -54,6 +54,7 @@ def catch_up(
                 settings.clips,
                 overlap=settings.skim.overlap,
                 cuts=cuts,
+                captions=recording.captions(spans[0][0], spans[-1][1]),
                 reframer=reframer,
                 progress=progress,
             )

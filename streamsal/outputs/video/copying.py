@@ -2,6 +2,7 @@
 
 import heapq
 import io
+import logging
 from collections.abc import Iterator
 from contextlib import closing
 from fractions import Fraction
@@ -20,9 +21,11 @@ from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.packets import CodedTrack, FootagePacket, source_packets
 from streamsal.outputs.video.picture_reader import SAME_TIME
 from streamsal.outputs.video.spool import is_stream
-from streamsal.outputs.video.writer import open_mp4
+from streamsal.outputs.video.writer import label_sound, open_mp4
 from streamsal.programme.parts import Part
 from streamsal.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 def check_copy(source: str, settings: Settings) -> None:
@@ -34,7 +37,11 @@ def check_copy(source: str, settings: Settings) -> None:
     with closing(source_packets(source, settings, origin=0)) as packets:
         for feed in takewhile(lambda item: isinstance(item, CodedTrack), packets):
             assert isinstance(feed, CodedTrack)
-            _add_stream(av.open(io.BytesIO(), "w", "mp4"), feed)
+            if _is_left_out(feed):
+                name = feed.decoder.codec.canonical_name
+                log.warning("leaving out a sound track in %s, which only encoding can keep", name)
+            else:
+                _add_stream(av.open(io.BytesIO(), "w", "mp4"), feed)
 
 
 def copy_clip(footage: Footage, path: Path, part: Part) -> None:
@@ -43,12 +50,25 @@ def copy_clip(footage: Footage, path: Path, part: Part) -> None:
         tracks = []
         for reader in footage.readers:
             packets = reader.packets(part.start, part.end)
-            if first := next(packets, None):
+            if (first := next(packets, None)) and not _is_left_out(first.feed):
                 stream = _add_stream(container, first.feed)
                 tracks.append(_restamped(chain([first], packets), stream, stream.time_base, part))
         for packet in heapq.merge(*tracks, key=lambda p: p.dts * p.time_base):
             container.mux(packet)
     end_playback(path, part.end - part.start)
+
+
+def _is_left_out(feed: CodedTrack) -> bool:
+    """A further sound track that MP4 cannot hold need not cost the user the others."""
+    if not feed.place:
+        return False
+    try:
+        with av.open(io.BytesIO(), "w", "mp4") as container:
+            _add_stream(container, feed)
+            container.start_encoding()
+    except (StreamsalError, av.FFmpegError):
+        return True
+    return False
 
 
 def _add_stream(container: OutputContainer, feed: CodedTrack) -> Any:
@@ -59,6 +79,10 @@ def _add_stream(container: OutputContainer, feed: CodedTrack) -> Any:
     except ValueError:
         name = feed.decoder.codec.canonical_name
         raise StreamsalError(f"MP4 cannot hold {name}; leave out --copy") from None
+    if sound := feed.format.sound:
+        label_sound(stream, sound, is_main=not feed.place)
+        if set(sound.speakers) == {"NONE"}:  # MP4 takes no channels without loudspeakers.
+            stream.codec_context.layout = f"{len(sound.speakers)}c"
     if feed.format.aspect:
         stream.codec_context.sample_aspect_ratio = Fraction(*feed.format.aspect)
     stream.time_base = Fraction(1, feed.format.parameters.get("sample_rate") or 120_000)

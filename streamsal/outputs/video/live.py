@@ -100,7 +100,7 @@ class LiveClips:
                 raise StreamsalError("it has left the recording; raise clips.keep")
 
             def reopen(*, sound: bool) -> Footage:
-                return Footage(recorded_packets(self._recording, note.start), sound=sound)
+                return Footage(lambda: recorded_packets(self._recording, note.start), sound=sound)
 
             with (
                 reopen(sound=True) as footage,
@@ -114,6 +114,7 @@ class LiveClips:
                     self._settings,
                     overlap=0,
                     cuts=note.cuts,
+                    captions=self._recording.captions(note.start, note.end),
                     reframer=reframer,
                 )
 

@@ -1,6 +1,5 @@
 """The compressed picture and sound of a source or a recording, on the engine's clock."""
 
-from bisect import bisect_right
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
@@ -16,7 +15,14 @@ from streamsal.ingest.failures import describe, explain
 from streamsal.ingest.pace import SECOND
 from streamsal.ingest.packets import TimedPacket, clocked_parts, timed_packets
 from streamsal.ingest.parts import Part
-from streamsal.ingest.recording import Recording, TrackFormat, clone_stream, copy_packet, read_chunk
+from streamsal.ingest.recording import (
+    Recording,
+    TrackFormat,
+    clone_stream,
+    copy_packet,
+    read_chunk,
+    track_formats,
+)
 from streamsal.settings import Settings
 
 
@@ -27,6 +33,7 @@ class CodedTrack:
     decoder: Any
     format: TrackFormat
     template: Any = None  # A stream to model copies on; recordings have none.
+    place: int = 0  # Among the tracks of its kind.
 
 
 class FootagePacket(NamedTuple):
@@ -47,17 +54,16 @@ def source_packets(source: str, settings: Settings, origin: int) -> Packets:
         with closing(clocked_parts(connection, clock)) as items:
             for part in (item for item in items if isinstance(item, Part)):
                 tracks = part.tracks
-                streams: dict[str, Any] = {"video": tracks.video, "audio": tracks.audio}
+                formats = track_formats(tracks.video, tracks.sound, tracks.frame_rate)
                 feeds = {
-                    role: CodedTrack(
-                        s.codec_context, TrackFormat.of(s, tracks.frame_rate), clone_stream(s)
-                    )
-                    for role, s in streams.items()
-                    if s
+                    stream: CodedTrack(stream.codec_context, format, clone_stream(stream))
+                    for stream, format in formats.items()
                 }
-                yield from feeds.values()
+                yield from _placed(list(feeds.values()))
                 for timed in timed_packets(part, clock):
-                    if isinstance(timed, TimedPacket) and (feed := feeds.get(timed.role)):
+                    if not isinstance(timed, TimedPacket) or timed.packet is None:
+                        continue
+                    if feed := feeds.get(timed.packet.stream):
                         yield FootagePacket((timed.time - origin) / SECOND, timed.packet, feed)
     except (av.FFmpegError, OSError, EOFError) as error:
         raise StreamsalError(f"cannot read {describe(source)}: {explain(error)}") from None
@@ -65,13 +71,17 @@ def source_packets(source: str, settings: Settings, origin: int) -> Packets:
 
 def recorded_packets(recording: Recording, start: float = 0.0) -> Packets:
     """A recording from a little before `start`, as far as it has been written."""
-    chunks = recording.chunks()
-    first = bisect_right(chunks, start, key=lambda chunk: chunk[0]) - 2
     known, feeds = None, []
-    for _, path in chunks[max(first, 0) :]:
+    for path in recording.chunks_from(start):
         for header, track, time, key, data in read_chunk(path):
             if (header.origin, header.attachment) != known:
                 known = header.origin, header.attachment
-                feeds = [CodedTrack(format.decoder(), format) for format in header.tracks]
+                feeds = _placed([CodedTrack(format.decoder(), format) for format in header.tracks])
                 yield from feeds
             yield FootagePacket(time, copy_packet(data, key=key), feeds[track])
+
+
+def _placed(feeds: list[CodedTrack]) -> list[CodedTrack]:
+    for place, feed in enumerate(feed for feed in feeds if feed.decoder.type == "audio"):
+        feed.place = place
+    return feeds

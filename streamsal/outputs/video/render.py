@@ -15,7 +15,7 @@ from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.picture_reader import SAME_TIME, PictureReader
 from streamsal.outputs.video.reframing.reframer import Reframer
 from streamsal.outputs.video.settings import ClipSettings
-from streamsal.outputs.video.sound_reader import SoundReader
+from streamsal.outputs.video.sounds import Sounds
 from streamsal.outputs.video.subtitles import retime
 from streamsal.outputs.video.writer import ClipWriter, open_mp4
 from streamsal.stream.block import Caption
@@ -87,7 +87,7 @@ class _Joiner:
                 yield time, frame
 
     def sound(
-        self, reader: SoundReader, segment: Segment, position: int, runs_on: bool
+        self, reader: Sounds, segment: Segment, position: int, runs_on: bool
     ) -> Iterator[np.ndarray]:
         # Every edge is rounded from its place in the clip, so sound cannot drift from picture.
         end = position + segment.count

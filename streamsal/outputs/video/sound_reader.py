@@ -1,4 +1,4 @@
-"""Decodes the sound of chosen spans, in one format whatever the source does."""
+"""Decodes one sound track over chosen spans, in one format whatever the source does."""
 
 import math
 from collections import deque
@@ -7,19 +7,22 @@ from collections.abc import Callable, Iterator
 import av
 import numpy as np
 
+from streamsal.ingest.mixes import LAYOUTS
+from streamsal.ingest.samples import with_width
 from streamsal.outputs.video.packets import FootagePacket
 
-_AAC_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000, 88200, 96000)
-_LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}
 _RUN_UP = 0.25  # Seconds that a decoder needs to settle.
 _INTERLEAVE = 10.0  # Sound that is not there this long after its picture is missing.
 
 
 class SoundReader:
-    def __init__(self, rate: int, channels: int, read: Callable[[float], bool]) -> None:
-        self.rate = rate if rate in _AAC_RATES else 48_000
-        self.channels = channels if channels in _LAYOUTS else 2
-        self.layout = _LAYOUTS[self.channels]
+    """Reads one track: with `apart` its channels as they are, else mixed to a usual layout."""
+
+    def __init__(
+        self, rate: int, channels: int, read: Callable[[float], bool], *, apart: bool = False
+    ) -> None:
+        self.rate, self.channels = rate, channels if apart or channels in LAYOUTS else 2
+        self._layout = None if apart else LAYOUTS[self.channels]
         self._read = read
         self._queue: deque[FootagePacket] = deque()
         self._pieces: deque[tuple[int, np.ndarray]] = deque()  # By their first sample.
@@ -94,9 +97,10 @@ class SoundReader:
         self._drift += 0.03 * (error - self._drift)
         form = (frame.format.name, frame.layout.name, frame.sample_rate)
         if form != self._format or abs(error) > 0.1 or abs(self._drift) > 0.015:
-            self._resampler = av.AudioResampler("fltp", self.layout, self.rate)
+            self._resampler = av.AudioResampler("flt", self._layout or frame.layout, self.rate)
             self._format, self._next, self._drift = form, round(time * self.rate), 0.0
         frame.pts = None
         for part in self._resampler.resample(frame):
-            self._pieces.append((self._next, part.to_ndarray()))
+            samples = part.to_ndarray().reshape(part.samples, -1)
+            self._pieces.append((self._next, with_width(samples, self.channels).T))
             self._next += part.samples

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from tempfile import TemporaryDirectory
 
 from msgspec import structs
@@ -42,9 +43,10 @@ def open_footage(
     """The source from its beginning: from its spool, if the settings are those of `spooled`."""
     if math.isinf(settings.clips.keep):
         folder = channel_folder(settings.clips, settings.name or default_name(source))
-        packets = recorded_packets(Recording(folder))
+        packets = partial(recorded_packets, Recording(folder))
     else:
-        packets = source_packets(source, settings, programme.origin)
+        packets = partial(source_packets, source, settings, programme.origin)
     footage = Footage(packets, sound=sound)
-    footage.expect(programme)
+    chosen = settings.input.audio, settings.input.channels
+    footage.expect(programme, every_sound=chosen == (None, None))
     return footage

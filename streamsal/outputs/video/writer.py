@@ -12,10 +12,12 @@ from typing import Any
 import av
 import numpy as np
 from av.container import OutputContainer
+from av.stream import Disposition
 from av.video.frame import PictureType
 from av.video.reformatter import VideoReformatter
 
 from streamsal.errors import StreamsalError
+from streamsal.ingest.mixes import LAYOUTS, SoundTrack
 from streamsal.outputs.video.canvas import Canvas, Shape
 from streamsal.outputs.video.edit_list import MOVIE_CLOCK
 from streamsal.outputs.video.footage import Footage
@@ -50,6 +52,13 @@ def open_mp4(path: Path) -> Iterator[OutputContainer]:
             container.close()
 
 
+def label_sound(stream: Any, source: SoundTrack, *, is_main: bool) -> None:
+    """Players list a clip's sound tracks by these, and begin with the main one."""
+    names = {"language": source.language, "title": source.title, "handler_name": source.title}
+    stream.metadata.update({name: text for name, text in names.items() if text})
+    stream.disposition = source.disposition | (Disposition.default if is_main else 0)
+
+
 class ClipWriter:
     """Encodes into `container` the tracks that `footage` has. Call `finish` last."""
 
@@ -72,7 +81,7 @@ class ClipWriter:
         self._durations: dict[int, int] = {}
         self._samples = 0
         self._video: Any = None
-        self._audio: Any = None
+        self._audio: list[tuple[Any, list[int]]] = []  # Each stream, and its rows of samples.
         if footage.pictures:
             rate = footage.pictures.rate
             # Fine enough for a variable rate, and a whole number of ticks for a constant one.
@@ -83,10 +92,12 @@ class ClipWriter:
             self._video = container.add_stream(
                 "libx264", rate, options, time_base=Fraction(1, self._clock), thread_type="FRAME"
             )
-        if footage.sound:
-            self._audio = container.add_stream(
-                "aac", footage.sound.rate, layout=footage.sound.layout
-            )
+        if sound := footage.sound:
+            self._rate = sound.rate
+            for rows, source in sound.clip_tracks:
+                stream = container.add_stream("aac", sound.rate, layout=LAYOUTS[len(rows)])
+                label_sound(stream, source, is_main=not self._audio)
+                self._audio.append((stream, rows))
         if lines:
             self._text: Any = container.add_stream("mov_text", time_base=_MILLISECOND)
             self._text.codec_context.subtitle_header = _TEXT_HEADER
@@ -126,7 +137,7 @@ class ClipWriter:
         sound = iter(sound)
         for time, frame in frames:
             self._add_frame(time, frame)
-            while self._audio and self._samples <= time * self._audio.rate:
+            while self._audio and self._samples <= time * self._rate:
                 if (samples := next(sound, None)) is None:
                     break
                 self._add_samples(samples)
@@ -138,8 +149,8 @@ class ClipWriter:
         if self._held:
             self._release(self._ticks(duration))
             self._mux_video(None)
-        if self._audio:
-            self._container.mux(self._audio.encode(None))
+        for stream, _ in self._audio:
+            self._container.mux(stream.encode(None))
         self._add_lines(math.inf)
 
     def _ticks(self, time: float) -> int:
@@ -167,12 +178,12 @@ class ClipWriter:
     def _add_samples(self, samples: np.ndarray) -> None:
         if not samples.size:
             return
-        frame = av.AudioFrame.from_ndarray(
-            np.ascontiguousarray(samples), "fltp", self._audio.layout
-        )
-        frame.sample_rate, frame.pts = self._audio.rate, self._samples
-        self._samples += frame.samples
-        self._container.mux(self._audio.encode(frame))
+        for stream, rows in self._audio:
+            packed = np.ascontiguousarray(samples[rows].T).reshape(1, -1)
+            frame = av.AudioFrame.from_ndarray(packed, "flt", stream.layout)
+            frame.sample_rate, frame.pts = self._rate, self._samples
+            self._container.mux(stream.encode(frame))
+        self._samples += samples.shape[1]
 
     def _add_lines(self, until: float) -> None:
         while self._lines and self._lines[0].start <= until:

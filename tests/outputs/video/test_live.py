@@ -1,12 +1,15 @@
 import os
 
+import av
 import pytest
+from msgspec.structs import replace
 
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.events import Skim
 from streamsal.outputs.video.catchup import catch_up
 from streamsal.outputs.video.live import LiveClips
 from streamsal.outputs.video.settings import channel_folder
+from streamsal.pipeline.survey import survey
 from streamsal.settings import load_settings
 from tests.outputs.video import media
 from tests.outputs.video.media import NTSC, numbers_of
@@ -73,3 +76,23 @@ def test_old_clips_go_but_other_files_stay(tmp_path, settings):
 @pytest.mark.parametrize("name", ["..", "../up", "/etc", "a/b", "."])
 def test_a_channel_stays_in_the_folder(tmp_path, settings, name):
     assert channel_folder(settings.clips, name).resolve().parent == tmp_path.resolve() / "clips"
+
+
+def test_live_clips_keep_subtitles_and_every_sound_track(tmp_path, settings, ffmpeg):
+    feed, subtitles = tmp_path / "b.ts", tmp_path / "words.srt"
+    ffmpeg("-i", media.make(tmp_path / "a.mp4", 300), "-map", 0, "-map", "0:a", "-c", "copy", feed)
+    subtitles.write_text("1\n00:00:07,000 --> 00:00:08,000\nA red boat\n")
+    settings = replace(settings, name="news", subtitles=str(subtitles), only=("keywords",))
+    survey(str(feed), settings)
+    sink = LiveClips(settings, "news")
+    sink.send(Skim(time=6, end=9, score=1, decided=12))
+    sink.close()
+    folder = channel_folder(settings.clips, "news")
+    catch_up(folder, folder / "all.mp4", settings, minutes=1)
+    paths = list(folder.glob("*.mp4"))
+    assert len(paths) == 2
+    for path in paths:
+        with av.open(path) as clip:
+            assert len(clip.streams.audio) == 2
+            [line] = (packet for packet in clip.demux(subtitles=0) if packet.size > 2)
+            assert (line.pts * line.time_base, bytes(line)[2:]) == (1, b"A red boat")

@@ -13,7 +13,7 @@ from streamsal.outputs.video.settings import ClipSettings
 from streamsal.outputs.video.split import encode_clip
 from streamsal.outputs.video.spool import spooled
 from streamsal.outputs.video.stills import encode_image, thumbnails
-from streamsal.settings import Settings
+from streamsal.settings import Settings, load_settings
 from tests.outputs.video import media
 from tests.outputs.video.media import B_FRAMES, NTSC, frames_of, make, numbers_of
 
@@ -173,3 +173,62 @@ def test_a_still_can_be_webp():
     assert cv2.absdiff(cv2.imdecode(np.frombuffer(webp, np.uint8), 1), image).max() <= 3
     with pytest.raises(StreamsalError, match="--width"):
         encode_image(np.zeros((16_384, 2, 3), np.uint8), ".webp", 95)
+
+
+def with_a_dub(ffmpeg, source, name, *options):
+    """The source's sound as French, and one second of it later as English, which is the default."""
+    path = source.with_name(name)
+    ffmpeg(
+        *("-i", source, "-ss", 1, "-i", source, "-map", "0:v", "-map", "0:a", "-map", "1:a"),
+        *("-c:v", "copy", "-c:a", "aac", "-disposition:1", 0, "-disposition:2", "default"),
+        *("-metadata:s:1", "language=fra", "-metadata:s:2", "language=eng", *options, path),
+    )
+    return path
+
+
+def sounds_in(path, near):
+    """Each sound track's language, whether it is the default, and which second it begins with."""
+    with av.open(path) as clip:
+        labels = [
+            (s.language, bool(s.disposition & s.disposition.default)) for s in clip.streams.audio
+        ]
+    source = media.noise(6)
+    return [
+        (*label, round(media.heard_at(media.sound_of(path, at), 0.2, source, near[at]) - 0.2, 2))
+        for at, label in enumerate(labels)
+    ]
+
+
+@pytest.mark.parametrize("write", [encode, copy_clip])
+def test_a_clip_keeps_every_sound_track_with_the_main_one_first(tmp_path, ffmpeg, write):
+    source = with_a_dub(ffmpeg, make(tmp_path / "a.mp4", 150), "b.mov")
+    _, path = split(source, [0, 2, 4], write)
+    assert sounds_in(path, [3, 2]) == [("eng", True, 3), ("fra", False, 2)]
+
+
+def test_a_chosen_sound_track_is_the_only_one(tmp_path, ffmpeg):
+    source = with_a_dub(ffmpeg, make(tmp_path / "a.mp4", 150), "b.mov")
+    with media.footage(source, load_settings(input={"audio": "fra"})) as footage:
+        encode(footage, tmp_path / "c.mp4", Part(0, 2, 4))
+    assert sounds_in(tmp_path / "c.mp4", [2]) == [("fra", True, 2)]
+
+
+def test_sound_tracks_stay_in_step_through_a_jump_and_a_spool(tmp_path, ffmpeg):
+    source = make(tmp_path / "a.mp4", 100)
+    half = with_a_dub(ffmpeg, source, "b.ts", "-output_ts_offset", 500).read_bytes()
+    (joined := tmp_path / "c.ts").write_bytes(
+        half + with_a_dub(ffmpeg, source, "d.ts").read_bytes()
+    )
+    [path] = split(joined, [5, 6])
+    direct = sounds_in(path, [1, 2])
+    assert direct == [("fra", True, 1), ("eng", False, 2)]
+    with spooled("-", Settings()) as settings, media.footage(joined, settings) as footage:
+        encode(footage, path, Part(0, 5, 6))
+    assert sounds_in(path, [1, 2]) == direct
+
+
+def test_a_copy_says_which_sound_it_cannot_hold(tmp_path, ffmpeg, caplog):
+    source = with_a_dub(ffmpeg, make(tmp_path / "a.mp4", 150), "b.mov", "-c:1", "pcm_alaw")
+    check_copy(str(source), Settings())
+    assert "leaving out a sound track in pcm_alaw" in caplog.text
+    assert sounds_in(split(source, [2, 4], copy_clip)[0], [3]) == [("eng", True, 3)]
