@@ -25,7 +25,7 @@ class Picture(NamedTuple):
             return {}
         if self.pixel_aspect == 1:
             return {"width": self.width, "height": self.height}
-        across, down = max(self.pixel_aspect, 1), max(1 / self.pixel_aspect, 1)
+        across, down = (max(a, Fraction(1)) for a in (self.pixel_aspect, 1 / self.pixel_aspect))
         sides = {"width": self.width * across, "height": self.height * down}
         return {name: 2 * round(side / 2) for name, side in sides.items()}
 
@@ -42,6 +42,7 @@ class _Listed(msgspec.Struct):
     sample_rate: int | None = None
     language: str | None = None
     program: int | None = None
+    used: bool = False
 
 
 def picture_of(started: Stream) -> Picture:
@@ -63,7 +64,7 @@ def sounds_of(started: Stream) -> list[Sound]:
         tracks = []
     sounds: list[Sound] = []
     for track in tracks:
-        if track.channels and track.program in (None, started.program):
+        if track.channels and (track.used or track.program in (None, started.program)):
             name = f"Audio {len(sounds) + 1}" if sounds else "Audio"
             name += f" ({track.language})" if track.language not in (None, "und") else ""
             first = 1 + sum(sound.channels for sound in sounds)

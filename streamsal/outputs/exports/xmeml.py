@@ -17,7 +17,7 @@ class _Track(NamedTuple):
     """The format has a track for each channel of sound."""
 
     kind: str
-    index: int  # Among those of its kind, from 1: the same in the source and on the timeline.
+    place: int  # Among those of its kind, from 1: the same in the source and on the timeline.
     attributes: dict[str, str]
 
 
@@ -55,7 +55,7 @@ def write_fcp7(cuts: CutList) -> str:
             _fill(item, {"in": start, "out": start + length})
             _fill(SubElement(item, "file", id="file-1"), file)
             file = {}  # Later clips only refer to it.
-            source = {"mediatype": track.kind, "trackindex": track.index}
+            source = {"mediatype": track.kind, "trackindex": track.place}
             _fill(item, {"sourcetrack": source, "link": [_link(other, number) for other in tracks]})
     return document(root)
 
@@ -97,14 +97,14 @@ def _file(
 
 
 def _item_id(track: _Track, number: int) -> str:
-    return f"clipitem-{track.kind}{track.index}-{number}"
+    return f"clipitem-{track.kind}{track.place}-{number}"
 
 
 def _link(track: _Track, number: int) -> dict[str, Any]:
     return {
         "linkclipref": _item_id(track, number),
         "mediatype": track.kind,
-        "trackindex": track.index,
+        "trackindex": track.place,
         "clipindex": number,
     }
 
