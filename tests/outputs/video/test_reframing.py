@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 from streamsal.outputs.video.canvas import Canvas
-from streamsal.outputs.video.parts import Part
 from streamsal.outputs.video.reframing.attention import attention_maps
 from streamsal.outputs.video.reframing.bars import Bars, find_bars
 from streamsal.outputs.video.reframing.reframer import open_reframer
 from streamsal.outputs.video.render import render_skim
 from streamsal.outputs.video.settings import ClipSettings
 from streamsal.outputs.video.split import encode_clip
+from streamsal.programme.parts import Part
 from tests.outputs.video import media
 
 WIDTH, HEIGHT, RATE, RADIUS = 320, 180, 25, 16

@@ -8,11 +8,11 @@ import pytest
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.outputs.video.canvas import Canvas
 from streamsal.outputs.video.copying import check_copy, copy_clip
-from streamsal.outputs.video.parts import Part
 from streamsal.outputs.video.settings import ClipSettings
 from streamsal.outputs.video.split import encode_clip
 from streamsal.outputs.video.spool import spooled
 from streamsal.outputs.video.stills import encode_image, thumbnails
+from streamsal.programme.parts import Part
 from streamsal.settings import Settings, load_settings
 from tests.outputs.video import media
 from tests.outputs.video.media import B_FRAMES, NTSC, frames_of, make, numbers_of
