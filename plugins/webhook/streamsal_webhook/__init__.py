@@ -9,6 +9,7 @@ import time
 import uuid
 from base64 import b64decode, b64encode
 from collections import deque
+from contextlib import suppress
 from http.client import HTTPException
 from typing import Annotated, Any
 from urllib.error import HTTPError
@@ -27,6 +28,7 @@ from streamsal.stream.options import Options, Seconds
 log = logging.getLogger("streamsal.webhook")
 
 SECRET_VARIABLE = "STREAMSAL_WEBHOOK_SECRET"
+_KEY_PREFIX = "whsec_"
 _LONGEST_PAUSE = 30.0
 
 
@@ -162,6 +164,9 @@ class _NoRedirects(HTTPRedirectHandler):
 def _key(secret: str | None) -> bytes:
     if not secret:
         raise UsageError(f"requests are signed: set `secret`, or the variable {SECRET_VARIABLE}")
-    if secret.startswith("whsec_"):
-        return b64decode(secret.removeprefix("whsec_") + "==")
-    return secret.encode()
+    if not secret.startswith(_KEY_PREFIX):
+        return secret.encode()
+    with suppress(ValueError):
+        if key := b64decode(secret.removeprefix(_KEY_PREFIX) + "=="):
+            return key
+    raise UsageError(f"secret: a key in base64 must follow {_KEY_PREFIX}")

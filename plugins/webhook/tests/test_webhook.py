@@ -1,5 +1,6 @@
 import json
 import threading
+from base64 import b64encode
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -64,6 +65,17 @@ def test_events_arrive_in_order_and_the_reference_library_verifies_them(server):
         Verifier(SECRET).verify(body.replace(b"scene", b"shot"), headers)
 
 
+@pytest.mark.parametrize("secret", ["correct horse", "pässword", "abcd1234"])
+def test_a_plain_secret_is_verified_in_the_two_forms_that_the_manual_gives(server, secret):
+    send(hook := sink(server, secret=secret), [0])
+    hook.close()
+    ((headers, body),) = server.requests
+    for form in (secret.encode(), f"whsec_{b64encode(secret.encode()).decode()}"):
+        assert Verifier(form).verify(body, headers)["events"][0]["seq"] == 0
+    with pytest.raises((WebhookVerificationError, ValueError)):
+        Verifier(secret).verify(body, headers)
+
+
 def test_a_retry_keeps_its_id(server):
     server.statuses = [503, 429]
     send(hook := sink(server), [0])
@@ -102,7 +114,13 @@ def test_closing_does_not_wait_for_ever(server, caplog):
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
-    [({"secret": None}, "signed"), ({"url": "ftp://x"}, "url"), ({"types": ["cut"]}, "'cut'")],
+    [
+        ({"secret": None}, "signed"),
+        ({"secret": "whsec_"}, "base64"),
+        ({"secret": "whsec_abcde"}, "base64"),
+        ({"url": "ftp://x"}, "url"),
+        ({"types": ["cut"]}, "'cut'"),
+    ],
 )
 def test_bad_settings_are_named(server, monkeypatch, settings, cause):
     monkeypatch.delenv("STREAMSAL_WEBHOOK_SECRET", raising=False)
