@@ -4,6 +4,8 @@ import re
 
 import numpy as np
 
+from streamsal.ingest.protocols.program_map import length_at
+
 PACKET = 188
 PAYLOAD = PACKET - 4
 PID_COUNT = 0x2000
@@ -42,10 +44,6 @@ def as_rows(data: bytes) -> tuple[np.ndarray, np.ndarray]:
     """Whole packets as the rows of an array, and the PID of each."""
     rows = np.frombuffer(data, np.uint8).reshape(-1, PACKET)
     return rows, (rows[:, 1] & 0x1F).astype(np.intp) << 8 | rows[:, 2]
-
-
-def pid_of(field: bytes) -> int:
-    return int.from_bytes(field) & (PID_COUNT - 1)
 
 
 def starts_unit(packet: bytes) -> bool:
@@ -89,11 +87,6 @@ def pack_section(section: bytes, pid: int, counter: int, least: int = 1) -> byte
         + payload[i * PAYLOAD : (i + 1) * PAYLOAD]
         for i in range(count)
     )
-
-
-def length_at(data: bytes, at: int) -> int:
-    """One of the 12-bit lengths that tables are built from."""
-    return int.from_bytes(data[at : at + 2]) & 0xFFF
 
 
 class SectionReader:

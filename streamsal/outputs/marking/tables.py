@@ -1,32 +1,31 @@
 """Follows a stream's programme tables, and gives the programme's map a track for cues."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
 
 from streamsal.errors import StreamsalError
+from streamsal.ingest.protocols.program_map import (
+    CUE_REGISTRATION,
+    CUE_TYPE,
+    Entry,
+    ProgramMap,
+    pid_of,
+)
 from streamsal.outputs.marking.packets import (
     PACKET,
     PID_COUNT,
     SectionReader,
     counter_of,
-    length_at,
     pack_section,
     pcr_of,
-    pid_of,
     without_payload,
 )
 from streamsal.scte35 import crc32
 
 _ASSOCIATION_TABLE, _MAP_TABLE = 0x00, 0x02
 _LONGEST_MAP = 1024
-_CUE_TYPE = 0x86
-_CUE_REGISTRATION = b"\x05\x04CUEI"
-_BLU_RAY_REGISTRATION = b"HDMV"
-# Sound and subtitles that are known only under that registration. The cue type is among them.
-_BLU_RAY_TYPES = (0x80, *range(0x82, 0x87), 0x90, 0x92, 0xA1, 0xA2)
 # Far from the low numbers that multiplexers hand out, and below those that standards reserve.
 _FIRST_CUE_PID = 0x1F35
 # MPEG-1, -2 and -4 video, H.264, HEVC, VVC and VC-1.
@@ -104,14 +103,8 @@ class Tables:
 
     def _mark(self, section: bytes) -> bytes:
         """Note a new map's layout, and return the map with a registered cue track."""
-        tracks_at = 12 + length_at(section, 10)
-        descriptors, entries = section[12:tracks_at], section[tracks_at:-4]
-        tracks = dict(_tracks(entries))
-        cues = [pid for pid, kind in tracks.items() if kind == _CUE_TYPE]
-        is_blu_ray = _BLU_RAY_REGISTRATION in descriptors and any(
-            kind in _BLU_RAY_TYPES for kind in tracks.values()
-        )
-        cues = [] if is_blu_ray else cues
+        table = ProgramMap.parse(section)
+        tracks, cues = {entry.pid: entry.stream_type for entry in table.entries}, table.cue_pids
         cue_pid = cues[0] if cues else self._free_pid(tracks)
         leaders = [pid for pid, kind in tracks.items() if kind in _VIDEO_TYPES]
         leaders += [pid for kind in _AUDIO_TYPES for pid in tracks if tracks[pid] == kind]
@@ -121,15 +114,13 @@ class Tables:
         )
 
         # FFmpeg heeds only the last registration. Losing a track is worse than a missed cue.
-        others = descriptors.replace(_CUE_REGISTRATION, b"")
-        descriptors = _CUE_REGISTRATION + others if is_blu_ray else others + _CUE_REGISTRATION
-        if not cues:
-            entries += bytes([_CUE_TYPE, 0xE0 | cue_pid >> 8, cue_pid & 0xFF, 0xF0, 0])
-        body = section[3:10] + (0xF000 | len(descriptors)).to_bytes(2) + descriptors + entries
-        marked = section[:1] + (0xB000 | len(body) + 4).to_bytes(2) + body
-        if len(marked) + 4 > _LONGEST_MAP:
+        others = table.descriptors.replace(CUE_REGISTRATION, b"")
+        descriptors = CUE_REGISTRATION + others if table.is_blu_ray else others + CUE_REGISTRATION
+        entries = table.entries if cues else (*table.entries, Entry(CUE_TYPE, cue_pid))
+        marked = ProgramMap(table.header, descriptors, entries).section()
+        if len(marked) > _LONGEST_MAP:
             raise StreamsalError("the programme map has no room for a cue track")
-        return marked + crc32(marked).to_bytes(4)
+        return marked
 
     def _free_pid(self, tracks: dict[int, int]) -> int:
         if self._added_pid is None or self._added_pid in tracks:
@@ -140,11 +131,3 @@ class Tables:
 
 def _is_in_force(section: bytes) -> bool:
     return len(section) >= 12 and bool(section[5] & 1) and not _checksum(section)
-
-
-def _tracks(entries: bytes) -> Iterator[tuple[int, int]]:
-    """The PID and stream type of each track."""
-    at = 0
-    while at + 5 <= len(entries):
-        yield pid_of(entries[at + 1 : at + 3]), entries[at]
-        at += 5 + length_at(entries, at + 3)
