@@ -13,8 +13,10 @@ MAX_TEXT_BYTES = 64 * 2**20
 
 def read_text(path: str | Path, encoding: str | None = None) -> str:
     """A text file in `encoding`, or else in UTF-8, UTF-16 or cp1252, with plain line ends."""
-    from charset_normalizer import from_bytes
+    return decode_text(read_bytes(path), path, encoding)
 
+
+def read_bytes(path: str | Path) -> bytes:
     try:
         with open(path, "rb") as file:
             data = file.read(MAX_TEXT_BYTES + 1)
@@ -24,6 +26,12 @@ def read_text(path: str | Path, encoding: str | None = None) -> str:
         ) from None
     if len(data) > MAX_TEXT_BYTES:
         raise StreamsalError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB for text")
+    return data
+
+
+def decode_text(data: bytes, path: str | Path, encoding: str | None) -> str:
+    from charset_normalizer import from_bytes
+
     encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
     text = from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
     if text is None:

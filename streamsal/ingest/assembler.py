@@ -224,6 +224,8 @@ class Assembler:
             self._counter, self._start = FrameCounter(number), round((origin - zero) / SECOND, 6)
             origin = zero + round(self._start * SECOND)  # Times then round as in a whole run.
         self._origin, self._format, self._fresh = origin, picture, False
+        if self._captions:
+            self._captions.begin(zero / SECOND, self._start)
         self._described = self._describe()
         self._status.connected = True
         self._continuity.watchdog.note(0, 0)

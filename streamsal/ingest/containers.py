@@ -95,6 +95,7 @@ class Opener:
             except StreamsalError as error:
                 return None if self.is_feed and not container.streams else error
             stream.choose(part.tracks.program)
+            part.descriptors = stream.descriptors()
             part.offset, part.packets = stream.offset, watch(part, liveness)
             first = _until_media(part) if self.is_feed else []
             if first or not self.is_feed:

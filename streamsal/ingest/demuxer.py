@@ -200,7 +200,7 @@ class Demuxer:
     def _read(self, part: Part, liveness: Liveness) -> None:
         tracks, live, paced = part.tracks, part.live, self._options.realtime
         captions = self._captions
-        subtitles = captions.attach(tracks.streams, part.subtitles) if captions else None
+        subtitles = captions.attach(part) if captions else None
         pool = self._pool = (
             DecoderPool(tracks.video, self._wants, live=live, paced=paced) if tracks.video else None
         )

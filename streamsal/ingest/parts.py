@@ -73,6 +73,7 @@ class Part(Struct):
     is_head: bool = False  # It stops early on purpose, for a `Seek`.
     offset: int = 0  # From the positions of its packets to those in the bytes that were read.
     subtitles: "Subtitles | None" = None
+    descriptors: dict[int, bytes] = {}  # Of a transport stream's tracks, by PID.
     # What a source that tries again by itself is failing at just now. Any thread may ask.
     failure: Callable[[], BaseException | None] = lambda: None
 
