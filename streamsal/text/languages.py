@@ -9,7 +9,7 @@ _SPELLINGS = (
     "hi hin hindi,hr hrv,hu hun hungarian,id ind,it ita italian,ja jpn japanese,ko kor korean,"
     "nl nld dut dutch,no nor nob nb norwegian,pl pol polish,pt por portuguese,"
     "ro ron rum romanian,ru rus russian,sk slk slo,sr srp,sv swe swedish,th tha,tr tur turkish,"
-    "uk ukr,vi vie,zh zho chi chinese"
+    "uk ukr,vi vie,zh zho chi chinese,bs bos,et est,lt lit,lv lav,mk mkd mac,sl slv"
 )
 _CODES = {name: row[:2] for row in _SPELLINGS.split(",") for name in row.split()}
 

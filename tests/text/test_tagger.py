@@ -7,7 +7,7 @@ from streamsal.text.tagger import Tagger, weigh
 
 
 def sentences(path):
-    return [" ".join(spoken_lines(cue.text)) for cue in read_sidecar(path, TextSettings())]
+    return [" ".join(spoken_lines(text)) for _, _, text in read_sidecar(path, TextSettings()).cues]
 
 
 @pytest.mark.parametrize("case", [str, str.upper, str.title])
@@ -17,6 +17,7 @@ def sentences(path):
         ("Evil is stirring in Mordor", [0.7, 0.5, 0.5, 0.2, 1.0]),
         ("Taken by Isildur from the hand of Sauron", [0.5, 0.2, 1.0, 0.2, 0.5, 0.5, 0.2, 1.0]),
         ("We book flights to London with John", [0.2, 0.5, 0.7, 0.2, 1.0, 0.2, 1.0]),
+        ("Ask Mr. Clay", [0.5, 1.0, 1.0]),
         ("Water? You're very kind.", [0.7, 0.2, 0.2, 0.7]),
     ],
 )

@@ -1,28 +1,28 @@
 """The cues in the text of a subtitle file, whatever its format."""
 
-import io
 import re
 
 from streamsal.ingest.captions.markup import from_ass, from_html
-from streamsal.ingest.captions.ttml import TimedText, parse_ttml
+from streamsal.ingest.captions.timed_text import Document, TimedText
 
 _TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,9}))?"
 _TIMING = re.compile(rf"[ \t]*{_TIME}[ \t]*[-\u2013\u2014]{{1,3}} ?>[ \t]*{_TIME}(?:\s.*)?")
 _ASIDE = re.compile(r"\n[ \t]*\n(?:NOTE|STYLE|REGION)\b.*(?:\n(?!.*-->).+)*")
 
 
-def parse_cues(text: str, channel: int = 1) -> list[TimedText]:
-    """The cues that have text, in order. Raises `ValueError`, which says what is wrong."""
+def parse_document(text: str, channel: int = 1) -> Document:
+    """Raises `ValueError`, which says what is wrong."""
     text = text.lstrip("\ufeff \t\n")
     if re.search(r"\A(?=<)(?s:.{0,4000}?)<(\w+:)?tt[\s>]", text):
-        cues = parse_ttml(text)
-    elif text.startswith("Scenarist_SCC"):
-        cues = _parse_scc(text, channel)
-    elif re.search(r"^\[(Script Info|Events)\]", text, re.M):
-        cues = _parse_ass(text)
-    else:
-        cues = _parse_arrows(text)
-    return sorted((cue for cue in cues if cue[2]), key=lambda cue: cue[0])
+        from streamsal.ingest.captions.documents import parse_ttml
+
+        return parse_ttml(text)
+    if text.startswith("Scenarist_SCC"):
+        from streamsal.ingest.captions.scc import parse_scc
+
+        return parse_scc(text, channel)
+    is_ass = re.search(r"^\[(Script Info|Events)\]", text, re.M)
+    return Document(_parse_ass(text) if is_ass else _parse_arrows(text))
 
 
 def _parse_arrows(text: str) -> list[TimedText]:
@@ -40,7 +40,7 @@ def _parse_arrows(text: str) -> list[TimedText]:
         elif cues:
             cues[-1][2].append(line.strip())
     if not cues and not is_webvtt and text.strip():
-        raise ValueError("it is not SRT, WebVTT, ASS, TTML or SCC")
+        raise ValueError("it is not SRT, WebVTT, ASS, TTML, SCC or EBU STL")
     return [(start, end, from_html("\n".join(lines))) for start, end, lines in cues]
 
 
@@ -76,19 +76,3 @@ def _parse_ass(text: str) -> list[TimedText]:
         for event in events
         if not event.is_comment
     ]
-
-
-def _parse_scc(text: str, channel: int) -> list[TimedText]:
-    import av
-
-    from streamsal.ingest.captions.line21 import Line21
-
-    decoder = Line21(channel)
-    try:
-        with av.open(io.BytesIO(text.encode()), "r", format="scc") as container:
-            for packet in container.demux():
-                if packet.pts is not None:
-                    decoder.feed(bytes(packet), packet.pts / 1000)
-    except av.FFmpegError as error:
-        raise ValueError(error.strerror) from None
-    return [(cue.start, cue.end, cue.text) for cue in decoder.take(float("inf"))]

@@ -3,8 +3,6 @@
 import html
 import re
 
-MAX_CUE_CHARACTERS = 2000
-
 # Only what subtitle formats define is markup; anything else in angle brackets is the cue's text.
 _TAG = re.compile(
     r"""

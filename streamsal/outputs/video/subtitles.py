@@ -19,10 +19,12 @@ def retime(captions: Sequence[Caption], spans: Iterable[tuple[float, float]]) ->
     """The subtitles of a clip made of `spans`. They never overlap, which MP4 forbids."""
     lines: list[Line] = []
     offset = 0.0
+    # A caption whose end was not known may be given again, with another.
+    final = {(caption.start, caption.text): caption for caption in captions}.values()
     for start, end in spans:
         parts = [
             Line(round(low - start + offset, 3), round(high - start + offset, 3), caption.text)
-            for caption in captions
+            for caption in final
             if (high := min(caption.end, end)) - (low := max(caption.start, start))
             >= min(_READABLE, caption.end - caption.start)
         ]

@@ -1,19 +1,9 @@
 import pytest
 
 from streamsal.errors import StreamsalError
-from streamsal.pipeline.ingest import read_blocks
-from streamsal.settings import load_settings
+from tests.ingest.captions.made import read
 
 SRT = "1\n00:00:01,000 --> 00:00:02,500\n<i>{}</i>\nsecond line\n"
-
-
-def read(source, **settings):
-    blocks = list(read_blocks(str(source), load_settings(**settings)))
-    previous = -1.0
-    for block in blocks:
-        assert all(previous < caption.known <= block.now for caption in block.captions)
-        previous = block.now
-    return [caption for block in blocks for caption in block.captions]
 
 
 @pytest.fixture
@@ -83,6 +73,19 @@ def test_captions_in_the_picture(data):
     captions = read(data / "broadcast/cea608_708_bbb.ts")
     assert captions[1].text == "- FINE.\n20."
     assert captions[1].start == pytest.approx(3.545, abs=0.05)
+
+
+def test_a_very_long_cue_in_a_track_is_split(ffmpeg, tmp_path):
+    (tmp_path / "a.srt").write_text(SRT.format("word " * 500))
+    ffmpeg("-f", "lavfi", "-i", "testsrc=s=64x36:d=3", "-i", tmp_path / "a.srt", tmp_path / "f.mkv")
+    captions = read(tmp_path / "f.mkv")
+    assert " ".join(caption.text for caption in captions) == "word " * 500 + "second line"
+    assert (len(captions), captions[0].start, captions[-1].end) == (2, 1, pytest.approx(2.5))
+
+
+def test_a_track_with_no_decoder_is_not_taken_for_teletext(film, caplog):
+    assert read(film("f.mp4", "ttml")) == []
+    assert "unknown subtitles cannot be read" in caplog.text
 
 
 def test_bitmap_subtitles_are_named_once(data, caplog):

@@ -49,7 +49,9 @@ def read(url, live):
 
 def play(source, offset):
     rendition = read(source, live=False)
-    captions = [cue for tick in range(1, 12) for cue in rendition.take(tick / 2, offset)]
+    captions = [
+        cue for tick in range(1, 12) for cue in rendition.take(tick / 2, offset, 0, tick == 11)
+    ]
     rendition.close()
     return [(cue.start, cue.end, cue.text) for cue in captions]
 
@@ -63,6 +65,28 @@ ONE, TWO = "00:01.000 --> 00:03.000\nOne", "00:04.000 --> 00:05.000\nTwo"
 def test_cues_are_mapped_to_the_pictures_and_come_once(tmp_path, url, stamp, offset):
     publish(tmp_path, [ONE, ONE, TWO], stamp)
     assert play(url, offset) == [(1, 3, "One"), (4, 5, "Two")]
+
+
+def test_with_no_map_cues_far_from_their_segments_are_timestamps(tmp_path, url):
+    publish(tmp_path, [cue.replace("00:0", "10:0") for cue in (ONE, TWO)], None)
+    assert play(url, 600) == [(1, 3, "One"), (4, 5, "Two")]
+
+
+def test_cues_that_never_meet_the_pictures_are_reported(tmp_path, url, caplog):
+    publish(tmp_path, [ONE, TWO])
+    assert play(url, 500) == []
+    assert "do not match the pictures" in caplog.text
+
+
+def test_a_very_long_cue_is_split(tmp_path, url):
+    publish(tmp_path, [ONE + " two" * 600])
+    assert " ".join(text for _, _, text in play(url, 10)) == "One" + " two" * 600
+
+
+def test_imsc_in_mp4(tmp_path, url, ffmpeg):
+    publish(tmp_path, [f"{ONE}\n\n{TWO}"], None, names=["0.mp4"])
+    ffmpeg("-i", tmp_path / "0.vtt", "-c:s", "ttml", tmp_path / "0.mp4")
+    assert play(url, 0.5) == [(0.5, 2.5, "One"), (3.5, 4.5, "Two")]
 
 
 def test_a_live_playlist_is_followed(tmp_path, url):

@@ -1,8 +1,10 @@
 import pytest
+from ttconv.scc import reader as scc_reader
 
 from streamsal.errors import StreamsalError
 from streamsal.ingest.captions.sidecar import find_sidecar, read_sidecar
 from streamsal.text.settings import TextSettings
+from tests.ingest.captions.made import stl
 
 CUES = [(1.0, 2.5, "Café & co.\nTwo lines"), (3.0, 4.0, "1984"), (5.0, 6.0, "<script> =1+1")]
 BLOCKS = [
@@ -57,7 +59,7 @@ TTML = """<?xml version="1.0" encoding="UTF-8"?>
 def read(tmp_path, content, **settings):
     path = tmp_path / "film.srt"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return [(cue.start, cue.end, cue.text) for cue in read_sidecar(path, TextSettings(**settings))]
+    return read_sidecar(path, TextSettings(**settings)).cues
 
 
 FORMS = {
@@ -76,12 +78,65 @@ FORMS = {
     "ass": ASS,
     "ttml": TTML,
     "ttml in utf-16": TTML.replace("UTF-8", "UTF-16").encode("utf-16"),
+    "dfxp draft": TTML.replace("ns/ttml", "2006/10/ttaf1"),
+    "loose ttml": TTML.replace('"1s"', '"1"').replace("00:00:05.000", "0:05,0"),
+    "ttml with no division": TTML.replace("<body><div>", "<body>").replace("</div></b", "</b"),
+    "ttml with a bad style": TTML.replace('<p begin="1s"', '<p style="none" begin="1s"'),
+    "ebu stl": stl(CUES),
 }
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_cues(tmp_path, form):
     assert read(tmp_path, FORMS[form]) == CUES
+
+
+@pytest.mark.parametrize(
+    ("body", "cues"),
+    [
+        (
+            '<div timeContainer="seq"><p dur="2s">A</p><p begin="1s" dur="2s">B</p></div>',
+            [(0, 2, "A"), (3, 5, "B")],
+        ),
+        ('<div><p begin="1s">A</p><p begin="4s">B</p></div>', [(1, 4, "A"), (4, 14, "B")]),
+        ('<div end="3s"><p begin="1s" end="9s">A</p><p begin="4s">B</p></div>', [(1, 3, "A")]),
+        (
+            '<div><p begin="1s" end="4s">A <span begin="1s" end="2s">B</span> C</p></div>',
+            [(1, 2, "A C"), (2, 3, "A B C"), (3, 4, "A C")],
+        ),
+        ('<div><p end="1s">A <span tts:display="none">B</span></p></div>', [(0, 1, "A")]),
+        (
+            '<div><p end="1s"><span tts:ruby="container"><span tts:ruby="base">空</span>'
+            '<span tts:ruby="text">そら</span></span></p></div>',
+            [(0, 1, "空")],
+        ),
+    ],
+    ids=["sequence", "no end", "cut by its parent", "timed span", "hidden", "ruby"],
+)
+def test_ttml_timing(tmp_path, body, cues):
+    names = 'xmlns="http://www.w3.org/ns/ttml" xmlns:tts="http://www.w3.org/ns/ttml#styling"'
+    assert read(tmp_path, f"<tt {names}><body>{body}</body></tt>") == cues
+
+
+def test_stl_keeps_subtitles_that_overlap_and_drops_comments(tmp_path):
+    cues = [(1, 3, "One"), (1, 2, "Two")]
+    assert read(tmp_path, stl([*cues, (4, 5, "A note")], comments=[2])) == cues
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "end"), [("non_drop", 3003.467, 3008.005), ("long_pop_on", 3.303, 8.008)]
+)
+def test_scc_counts_frames_and_sends_a_pair_in_each(data, name, start, end):
+    (cue,) = read_sidecar(data / f"faults/{name}.scc", TextSettings()).cues
+    assert cue[:2] == pytest.approx((start, end), abs=0.001)
+
+
+def test_a_feature_length_scc_agrees_with_ttconv(data):
+    path = data / "subtitles/plan9_from_outer_space.scc"
+    (theirs,) = scc_reader.to_model(path.read_text()).get_body()
+    starts = [float(paragraph.get_begin()) for paragraph in theirs]
+    ours = [start for start, _, _ in read_sidecar(path, TextSettings()).cues]
+    assert ours == pytest.approx(starts, abs=0.07)
 
 
 def test_other_code_pages_are_named(tmp_path):
@@ -94,12 +149,20 @@ def test_other_code_pages_are_named(tmp_path):
     [
         ("Just some notes.", "not SRT"),
         (TTML[:-20], "line 7"),
-        (TTML.replace('"1s"', '"soon"'), "'soon' is not a time"),
+        (TTML.replace('"1s"', '"soon"'), "Bad begin attribute value: soon"),
+        (TTML.replace("<tt ", '<!DOCTYPE tt [<!ENTITY a "aa">]><tt '), "XML entities"),
+        (TTML.replace("1984", "<span>" * 5000 + "</span>" * 5000), "nested too deeply"),
+        (TTML.replace("1984", "<br/>" * 200_000), "limit of 200000 XML elements"),
+        (TTML.replace("1984", "<p>A paragraph in another</p>"), "Children"),
+        (TTML.replace('"1000"', '"0"'), "cannot read"),
+        (TTML.replace('"1s"', f'"{"9" * 400}s"'), "cannot read"),
+        (stl(CUES)[:-5], "cut short"),
+        ("Scenarist_SCC V1.0\n\n00:00:01:00 94ae 94", "line 3 is not a timecode"),
         (SRT.replace("04,000", "0x,000"), "cannot read the times"),
         (ASS.replace("0:00:03.00", "later"), "later"),
         (SRT.replace("1984", "word " * 500), "at 3 s is over the limit of 2000"),
     ],
-    ids=range(6),
+    ids=lambda value: value[:20] if len(value) < 40 else "",
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, cause):
     with pytest.raises(StreamsalError, match=cause):

@@ -1,0 +1,192 @@
+"""TTML and EBU STL, which ttconv reads into one model.
+
+Its own way from there to cues lays out every moment of the document anew, which takes a minute
+for a feature film. Only words and times are needed here.
+"""
+
+import logging
+import math
+import re
+import struct
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from itertools import pairwise
+from xml.etree import ElementTree
+
+from ttconv import model
+from ttconv.imsc import attributes, namespaces, reader
+from ttconv.stl.datafile import DataFile
+from ttconv.style_properties import DisplayType, StyleProperties, VisibilityType
+from ttconv.time_code import SmpteTimeCode
+
+from streamsal.ingest.captions.markup import tidy
+from streamsal.ingest.captions.timed_text import MAX_CUE_CHARACTERS, Document, TimedText
+
+_MOST_ELEMENTS = 200_000  # Ten times those of a feature film.
+_MOST_CHARACTERS = 32 << 20  # In all cues: a paragraph is repeated whenever a part of it changes.
+_UNENDING = 10.0  # Seconds for the last text, if it has no end.
+_FOREVER = 10**9
+_STL_HEADER, _STL_BLOCK, _STL_COMMENT_FLAG = 1024, 128, 15
+_DRAFT_NAMESPACE = re.compile(r"http://www\.w3\.org/2006/\d\d/ttaf1")
+_LOOSE_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+)([.:]\d+)?(?:\.\d+)?")
+_LOSES_TEXT = re.compile(
+    r"Bad (begin|end|dur|ttp:timeBase|ttp:dropMode)|ttp:(frame|tick)Rate|Children"
+    "|More than one body|Invalid TTI|Unknown GSI DFC"
+)
+_HIDING = {
+    StyleProperties.Display: DisplayType.none,
+    StyleProperties.Visibility: VisibilityType.hidden,
+}
+
+
+class _Fault(Exception):
+    """Not a `ValueError`, which ttconv would catch."""
+
+
+class _Strict(logging.Handler):
+    """ttconv logs a fault and goes on. Those of style do not matter; the rest must stop it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if _LOSES_TEXT.match(message := record.getMessage()):
+            raise _Fault(message[:120])
+
+
+logging.getLogger("ttconv").addHandler(_Strict(logging.ERROR))
+logging.getLogger("ttconv").propagate = False
+_FAULTS = (_Fault, ElementTree.ParseError, ArithmeticError, AttributeError, TypeError, RuntimeError)
+
+
+def parse_ttml(text: str) -> Document:
+    """Raises `ValueError` for a broken document."""
+    if re.search("<!(ENTITY|ATTLIST)", text):  # Either can make a small file huge.
+        raise ValueError("TTML may not declare XML entities or attributes")
+    if text.count("<") - text.count("</") > _MOST_ELEMENTS:
+        raise ValueError(f"it is over the limit of {_MOST_ELEMENTS} XML elements")
+    try:
+        root = ElementTree.fromstring(_DRAFT_NAMESPACE.sub(namespaces.TTML, text.strip()))
+        _conform(root)
+        if (document := reader.to_model(ElementTree.ElementTree(root))) is None:
+            raise ValueError("it is XML, but not TTML")
+        counting = None
+        if attributes.TimeBaseAttribute.extract(root) is attributes.TimeBase.smpte:
+            drops = attributes.DropModeAttribute.extract(root) is not attributes.DropMode.nonDrop
+            counting = _counting(attributes.FrameRateAttribute.extract(root), drops)
+        return Document(_cues(document), document.get_lang(), counting)
+    except RecursionError:
+        raise ValueError("its elements or styles are nested too deeply") from None
+    except _FAULTS as error:
+        raise ValueError(str(error)) from None
+
+
+def parse_stl(data: bytes) -> Document:
+    """Raises `ValueError` for a broken file."""
+    try:
+        file = DataFile(data[:_STL_HEADER])
+        for at in range(_STL_HEADER, len(data), _STL_BLOCK):
+            block = data[at : at + _STL_BLOCK]
+            if block[_STL_COMMENT_FLAG : _STL_COMMENT_FLAG + 1] != b"\1":
+                file.last_end_time = None  # Else it leaves out what overlaps the subtitle before.
+                file.process_tti_block(block)
+        cues = _cues(file.get_document())
+    except struct.error:
+        raise ValueError("it is cut short") from None
+    except _FAULTS as error:
+        raise ValueError(str(error)) from None
+    start = ":".join(re.findall("..", file.gsi.TCP.decode())) if file.gsi.TCP.isdigit() else None
+    return Document(cues, file.get_language(), _counting(file.get_fps(), None), start)
+
+
+def _counting(rate: Fraction, drops: bool | None) -> Callable[[int, int, int], float]:
+    return lambda *clock: float(SmpteTimeCode(*clock, 0, rate, drops).to_temporal_offset())
+
+
+def _conform(root: ElementTree.Element) -> None:
+    """Mend what players accept: no namespace, loose times, and paragraphs outside a division."""
+    for element in root.iter():
+        if not element.tag.startswith("{"):
+            element.tag = f"{{{namespaces.TTML}}}{element.tag}"
+        for name in element.attrib.keys() & {"begin", "end", "dur"}:
+            time = element.attrib[name].strip().replace(",", ".").replace(";", ":")
+            if clock := _LOOSE_CLOCK.fullmatch(time):
+                time = "{:0>2}:{:0>2}:{:0>2}{}".format(*clock.groups(""))
+            element.set(name, time + "s" * time.replace(".", "").isdigit())
+    for body in root.iterfind("{*}body[{*}p]"):
+        division = ElementTree.Element(f"{{{namespaces.TTML}}}div", body.attrib)
+        division.extend(body)
+        body.clear()
+        body.append(division)
+    _leave_open(root)
+
+
+def _leave_open(parent: ElementTree.Element) -> None:
+    """ttconv ends an element that has only a `begin` too early, by that much, and loses text."""
+    for element in () if parent.get("timeContainer") == "seq" else parent:
+        if element.attrib.keys() & {"begin", "end", "dur"} == {"begin"}:
+            element.set("dur", f"{_FOREVER}s")
+        _leave_open(element)
+
+
+def _cues(document: model.ContentDocument) -> list[TimedText]:
+    body, cues, size = document.get_body(), [], 0
+    for paragraph, start, end in () if body is None else _within(body, model.P, 0.0, math.inf):
+        for cue in _paragraph_cues(paragraph, start, end):
+            cues.append(cue)
+            if (size := size + len(cue[2])) > _MOST_CHARACTERS:
+                raise ValueError("it has too much text")
+    # Text with no end stays on the screen, but it has been said when the next begins.
+    starts = sorted(start for start, _, text in cues if text)
+    for index, (start, end, text) in enumerate(cues):
+        if end >= _FOREVER:
+            later = bisect_right(starts, start)
+            cues[index] = start, starts[later] if later < len(starts) else start + _UNENDING, text
+    return [(start, end, tidy(text)) for start, end, text in cues]
+
+
+def _paragraph_cues(paragraph: model.P, start: float, end: float) -> Iterator[TimedText]:
+    """One for each stretch in which the paragraph shows the same."""
+    pieces: list[str] = []
+    changes: defaultdict[float, set[int]] = defaultdict(set)  # The pieces that come or go.
+    space = ""
+    for child in paragraph:
+        for leaf, first, last in _within(child, (model.Text, model.Br), start, end):
+            text = "\n" if isinstance(leaf, model.Br) else leaf.get_text()
+            if isinstance(leaf, model.Text) and leaf.parent().get_space().value != "preserve":
+                text = text.replace("\n", " ")
+            if text.strip():
+                changes[first].add(len(pieces))
+                changes[last].add(len(pieces))
+                pieces.append(space + text)
+                space = ""
+            elif text:
+                space = "\n" if "\n" in text + space else " "
+    shown: set[int] = set()
+    for first, last in pairwise(sorted(changes)):
+        shown ^= changes[first]
+        yield first, last, "".join(pieces[index] for index in sorted(shown))
+        if len(shown) > MAX_CUE_CHARACTERS:  # The cue just given will be refused.
+            return
+
+
+def _within(
+    element: model.ContentElement, kinds: type | tuple[type, ...], start: float, end: float
+) -> Iterator[tuple[model.ContentElement, float, float]]:
+    """The elements of these kinds that are ever shown, and when. The times are the parent's."""
+    if (stated := element.get_end()) is not None:
+        end = min(end, round(start + float(stated), 9))
+    start = round(start + float(element.get_begin() or 0), 9)
+    if start >= end or isinstance(element, model.Rt | model.Rp) or _is_hidden(element):
+        return
+    if isinstance(element, kinds):
+        yield element, start, end
+    else:
+        for child in element:
+            yield from _within(child, kinds, start, end)
+
+
+def _is_hidden(element: model.ContentElement) -> bool:
+    changed = {step.style_property for step in element.iter_animation_steps()}
+    return any(
+        element.get_style(key) is hides for key, hides in _HIDING.items() if key not in changed
+    )
