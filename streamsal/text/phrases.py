@@ -12,6 +12,7 @@ _CLAUSE_END = re.compile(r",(?!\d)|[;()\u2013\u2014”]|--")
 _CLITIC = re.compile("'(s|re|ve|ll|d)$", re.IGNORECASE)
 # In the tagger's classes: a name, or nouns with the adjective before them.
 _PHRASE = re.compile("P+|J?N+")
+_SYMBOL = re.compile(r"[&@+#.\d]")  # Words such as "AT&T" and "C++" keep their case.
 _MOST_WORDS = 3
 _LETTERS = range(3, 25)  # Shorter words are mostly interjections, and longer ones fit no title.
 _SHORTEST_UNTAGGED = 4  # Most function words are shorter.
@@ -44,9 +45,10 @@ def _tagged(text: str) -> Iterator[str]:
     classes, spellings = "", list[str]()
     for (word, _), kind, opens in zip(words, classify(words), clause_starts, strict=True):
         stem = _CLITIC.sub("", word)
-        name = stem.capitalize() if text.isupper() else stem
+        name = stem.title() if text.isupper() else stem
+        spelling = stem if _SYMBOL.search(stem) else name if kind == "P" else stem.lower()
         classes += " " * opens + (kind if _can_title(stem) else "O") + "O" * (stem != word)
-        spellings += [""] * opens + [name if kind == "P" else stem.lower()] + [""] * (stem != word)
+        spellings += [""] * opens + [spelling] + [""] * (stem != word)
     # A word by itself is mostly a cry, such as "Hurry!", which only looks like a noun.
     cries = {cry.start() for cry in re.finditer(r"(?<= )\S(?= |$)", classes)}
     for phrase in _PHRASE.finditer(classes):
@@ -73,5 +75,5 @@ def _can_title(word: str) -> bool:
         not _NO_TITLE.search(word)
         and len(word) in _LETTERS
         and word[0].isalpha()
-        and word.lower() not in STOPWORDS
+        and not STOPWORDS.issuperset(word.lower().split("-"))
     )

@@ -2,22 +2,30 @@
 
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from streamsal.stream.block import SAMPLE_RATE, Caption, Track, Word
 from streamsal.stream.ring import Ring
 from streamsal.text.aligner import Aligner, Span
-from streamsal.text.spoken import Repeats, split_words
+from streamsal.text.spoken import Repeats, split_words, written_words
 from streamsal.text.tagger import UNTAGGED, Tagger, weigh
 
 MARGIN = 0.4  # How far speech may lie outside its cue.
 _EDGE = 0.4  # A word this near the end of unfinished sound may be cut off, so it waits.
 _SHORTEST_WORD = 0.1
-_LONGEST_CUE = 60.0
+# A cue may stay long after it has been said. It counts for this long, or for as long as it takes.
+_LONGEST_CUE, _SLOWEST_WORD = 60.0, 2.0
 _TOGETHER = 0.2  # Cues that start this close are one, such as a line for each of two speakers.
 _MOST_WORDS = 1000  # In one cue, however many were joined.
 _KEPT_SOUND = 8 * SAMPLE_RATE
+
+
+class _Entry(NamedTuple):
+    spoken: str
+    written: str
+    weight: float
 
 
 @dataclass
@@ -26,13 +34,13 @@ class _PendingCaption:
 
     start: float
     end: float
-    words: list[tuple[str, float]]
+    words: list[_Entry]
     alignable: bool
     margin: float = MARGIN
 
     def spread(self) -> list[Span]:
         """Shares of the time that grow with each word's length."""
-        edges = [0, *accumulate(len(text) + 2 for text, _ in self.words)]
+        edges = [0, *accumulate(len(word.spoken) + 2 for word in self.words)]
         pace = (self.end - self.start) / edges[-1]
         return list(pairwise(self.start + pace * edge for edge in edges))
 
@@ -62,8 +70,10 @@ class Placer:
         texts = [word for word, _ in words]
         english = self._tagger.is_english(texts, caption.language)
         weights = weigh(words) if english else [UNTAGGED] * len(words)
-        end = min(max(caption.end, start + _SHORTEST_WORD), start + _LONGEST_CUE)
-        cue = _PendingCaption(start, end, list(zip(texts, weights, strict=True)), english)
+        longest = max(_LONGEST_CUE, _SLOWEST_WORD * len(words))
+        end = min(max(caption.end, start + _SHORTEST_WORD), start + longest)
+        entries = list(map(_Entry, texts, written_words(text), weights))
+        cue = _PendingCaption(start, end, entries, english)
         if last and abs(start - last.start) < _TOGETHER and len(last.words) < _MOST_WORDS:
             last.words += cue.words
             last.end, last.alignable = max(last.end, end), last.alignable and english
@@ -80,7 +90,7 @@ class Placer:
             spans = self._align(cue, following, due)
             if spans is None:
                 spans = [span for span in cue.spread() if span[0] < due]
-            for (start, end), (text, weight) in zip(spans, cue.words, strict=False):
+            for (start, end), (_, text, weight) in zip(spans, cue.words, strict=False):
                 placed.append(Word(now, round(start, 3), round(end, 3), text, weight))
             if spans:
                 del cue.words[: len(spans)]
@@ -107,8 +117,8 @@ class Placer:
         sayable = len(cue.words) * _SHORTEST_WORD < cue.end - cue.start + 2 * MARGIN
         if sayable and start <= cue.start + MARGIN and length > 2 * _SHORTEST_WORD and sound.any():
             near = [other for other in following if other.start < cue.end + 2 * MARGIN]
-            after = [text for other in near if other.alignable for text, _ in other.words[:4]]
-            texts = [text for text, _ in cue.words]
+            after = [word.spoken for other in near if other.alignable for word in other.words[:4]]
+            texts = [word.spoken for word in cue.words]
             spans = self._aligner.align(sound, texts, after, whole)
         if not spans:
             cue.alignable = False

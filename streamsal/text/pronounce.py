@@ -19,6 +19,8 @@ _RULES = (
 )
 _SOUNDS = dict(rule.split("=") for rule in _RULES.split(","))
 _SPELLING = re.compile("|".join(_SOUNDS))
+_MARK_NAMES = {".": "point", "&": "and", "@": "at", "+": "plus", "=": "equals"}
+_SPOKEN_MARK = re.compile(r"(?<=\d)\.|[&@+=]")
 
 
 def spell_out(word: str) -> list[str]:
@@ -30,7 +32,7 @@ def spell_out(word: str) -> list[str]:
     plain = unicodedata.normalize("NFKD", word.lower()).encode("ascii", "ignore").decode()
     if re.fullmatch(r"(1[1-9]|20)[1-9]\d", plain):
         return _number(int(plain[:2])) + _number(int(plain[2:]))
-    parts = re.findall(r"\d{1,12}|[a-z']+", plain.replace(",", "").replace(".", " point "))
+    parts = re.findall(r"\d{1,12}|[a-z']+", _SPOKEN_MARK.sub(_name, plain.replace(",", "")))
     return [name for part in parts for name in (_number(int(part)) if part.isdigit() else [part])]
 
 
@@ -38,6 +40,10 @@ def guess_phones(word: str) -> str:
     """Phones read off the letters: near enough to hold a word's place between its neighbours."""
     letters = re.sub(r"([^aeiou])\1|(?<=..[^aeiou])e$", r"\1", word)
     return " ".join(_SOUNDS[spelling] for spelling in _SPELLING.findall(letters))
+
+
+def _name(mark: re.Match[str]) -> str:
+    return f" {_MARK_NAMES[mark[0]]} "
 
 
 def _number(value: int) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 
 from streamsal.stream.block import Caption
 
@@ -27,7 +28,14 @@ _NEVER_IN_LABELS = {
 }
 # Letters and digits with their accents and vowel signs, which `\w` leaves out.
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0981-\u0e4e])"
-_WORD = re.compile(rf"{_LETTER}+(?:(?:'|(?<=\d)[.,:](?=\d)){_LETTER}+)*")
+# Marks inside a word, as in "don't", "AT&T", "X-ray", "10:30" and "Node.js".
+_JOINT = r"['&@/_+=°\u2010\u2011-]|(?<=\d)[.,:](?=\d)|(?<=\b[A-Z])\.(?=[A-Z]\b)|\.(?=[a-z])"
+_ENDING = r"(?<=\b[A-Z])(?:\+\+|#)|(?<=[A-Z]\.[A-Z])\."  # As in "C++" and "U.K."
+_WORD = re.compile(rf"{_LETTER}+(?:(?:{_JOINT}){_LETTER}+)*(?:{_ENDING})?")
+_HYPHEN = re.compile(r"[/\u2010\u2011-]")
+_LEADER = re.compile(r"^(?:[> ]|-(?!\d))+")  # It marks a new speaker; a minus sign does not.
+# What stands between two words belongs to the second from here on.
+_OPENING = re.compile(r"(?:(?<= )(?:[-\u2013\u2014«„“¿¡] )?\S*|[\u300c\u300e¿¡$€£¥]*)$")
 
 _TOUCHING = 0.06  # Seconds between two cues that are really one, cut in two.
 _SCROLLING = 5.0  # The longest blank after which a roll-up caption comes back.
@@ -42,7 +50,7 @@ def spoken_lines(text: str) -> list[str]:
     text = unicodedata.normalize("NFC", text).replace("\u2019", "'")
     text = _LABEL.sub(_drop_label, _UNSPOKEN.sub(" ", text))
     return [
-        " ".join(line.split()).lstrip("-> ") for line in text.splitlines() if _WORD.search(line)
+        _LEADER.sub("", " ".join(line.split())) for line in text.splitlines() if _WORD.search(line)
     ]
 
 
@@ -55,6 +63,29 @@ def split_words(text: str) -> list[tuple[str, bool]]:
         words.append((match[0], not words or bool(re.search(r'[.!?…>:"“]|\s-', between))))
         position = match.end()
     return words
+
+
+def written_words(text: str) -> list[str]:
+    """The words of `split_words`, with the punctuation and symbols around them.
+
+    >>> written_words("Only $5.50, or 10% off!")
+    ['Only', '$5.50,', 'or', '10%', 'off!']
+    """
+    starts = [0]
+    for before, word in pairwise(_WORD.finditer(text)):
+        opening = _OPENING.search(text, before.end(), word.start())
+        starts.append(opening.start() if opening else word.start())
+    words = [text[start:end].strip() for start, end in pairwise([*starts, len(text)])]
+    return words if _WORD.search(text) else []
+
+
+def bare_parts(text: str) -> list[str]:
+    """What written words are compared by: no case, no punctuation, and compounds taken apart.
+
+    >>> bare_parts("“Steam-trains!”")
+    ['steam', 'trains']
+    """
+    return [part for word in _WORD.findall(text) for part in _HYPHEN.split(word.casefold())]
 
 
 class Repeats:

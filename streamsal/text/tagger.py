@@ -29,6 +29,7 @@ _NOUN_PHRASE = re.compile("[DJ]+N+")
 _SUFFIXES = {"ly": "RB", "ing": "VBG", "ed": "VBD", "ous": "JJ", "ful": "JJ", "able": "JJ"}
 _BEFORE_VERBS = {"i", "we", "they", "don't", "didn't", "doesn't", "can't", "won't", "let's"}
 _BEFORE_NOUNS = {"a", "an", "the", "my", "your", "his", "our", "their", "its"}
+_TITLES = {"mr", "mrs", "ms", "dr"}  # A name follows, whatever else the word may mean.
 # Names that the lexicon also has in lower case, with a far rarer meaning.
 _NAMES = {
     *("john", "jack", "bob", "peter", "harry", "frank", "mike", "nick", "sally", "tom", "joe"),
@@ -87,9 +88,11 @@ def classify(words: list[tuple[str, bool]]) -> str:
     classes, previous, previous_tag = "", "", ""
     for word, opens in words:
         tag = _tag(word, telling=cased and not opens and not word.isupper())
-        if opens:
+        if opens and previous not in _TITLES:
             previous = previous_tag = ""
-        if tag == "NN" and (previous in _BEFORE_VERBS or previous_tag == "MD"):
+        if previous in _TITLES and word[0].isupper() and (not cased or word.istitle()):
+            tag = "NNP"
+        elif tag == "NN" and (previous in _BEFORE_VERBS or previous_tag == "MD"):
             tag = "VB"
         elif tag in ("VB", "VBP", "VBZ") and previous in _BEFORE_NOUNS:
             tag = "NN"
@@ -116,6 +119,8 @@ def _tag(word: str, telling: bool) -> str:
         return "NNP"
     if common:
         return common
+    if "-" in word and not word.istitle():  # A compound is what its last part is.
+        return _tag(word.rpartition("-")[2], telling=False)
     if word[0].isupper() and title in lexicon:
         return capitalised
     for suffix, tag in _SUFFIXES.items():
@@ -128,6 +133,8 @@ def _tag(word: str, telling: bool) -> str:
 
 def _evidence(word: str) -> float:
     """How much a word speaks for English, or against it."""
+    if "-" in word:
+        return sum(map(_evidence, word.split("-")))
     lexicon, lower = _lexicon(), word.lower()
     if lower in _MARKERS or lower.endswith(("n't", "'ll", "'re", "'ve")):
         return 2.0

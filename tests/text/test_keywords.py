@@ -24,6 +24,8 @@ def test_it_conforms():
         ("en", ">> HOST: THE RED BOAT IS IN LISBON.", ["red boat", "Lisbon"]),
         ("en", "Yeah, that is the thing, isn't it? Nooo! Hurry!", []),
         ("en", "[door slams] (thunder) ♪ sweet river ♪", []),
+        ("en", "We sold AT&T to Spider-Man.", ["AT&T", "Spider-Man"]),
+        ("en", "They teach C++ in the U.K. now", ["C++", "U.K."]),
         ("en", "APPLAUSE", []),
         ("de", "Haben Sie das Boot, oder hast du nicht etwas anderes?", ["Boot"]),
         ("fr", "Les autres prennent l'avion pour la même raison.", ["avion"]),

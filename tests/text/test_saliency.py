@@ -87,6 +87,17 @@ def test_overlapping_and_repeated_cues_are_as_the_clean_ones():
     assert places(overlapping) == places(rolling) == places(clean)
 
 
+def test_words_keep_their_punctuation_and_the_weights_that_they_have_without_it():
+    plain, marked = (places(analyse(cue(1, 3, t))) for t in ("Pay 5.50 Anna", '"Pay $5.50, Anna!"'))
+    assert [word[2] for word in marked] == ['"Pay', "$5.50,", 'Anna!"']
+    assert [(*word[:2], word[3]) for word in marked] == [(*word[:2], word[3]) for word in plain]
+
+
+def test_a_long_cue_is_spread_over_as_long_as_it_can_take_to_say():
+    assert analyse(cue(0, 90, "the boat " * 100), now=100.0).words[-1].end == 90
+    assert analyse(cue(0, 90, "the boat"), now=100.0).words[-1].end == 60
+
+
 def test_another_language_has_one_weight(caplog):
     block = analyse(cue(1, 3, "Die Hand war warm", language="ger"), cue(4, 6, "Ja", language="ger"))
     assert [word.weight for word in block.words] == [0.5] * 5

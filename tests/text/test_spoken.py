@@ -1,7 +1,7 @@
 import pytest
 
 from streamsal.stream.block import Caption
-from streamsal.text.spoken import Repeats, split_words, spoken_lines
+from streamsal.text.spoken import Repeats, split_words, spoken_lines, written_words
 
 
 @pytest.mark.parametrize(
@@ -23,11 +23,26 @@ from streamsal.text.spoken import Repeats, split_words, spoken_lines
         ("At 10:30 it cost 1,000.50", "At 10:30 it cost 1,000.50"),
         ("Don\u2019t, cafe\u0301", "Don't café"),
         ("नमस्ते दुनिया", "नमस्ते दुनिया"),
-        ("<script> =1+1", "1 1"),
+        ("<script> =1+1", "1+1"),
     ],
 )
 def test_only_spoken_words_are_kept(text, spoken):
     assert [word for word, _ in split_words(" ".join(spoken_lines(text)))] == spoken.split()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It's|$5.50,|or|€4,|10%|off!",
+        "-5°C|at|AT&T's|well-known|U.S.|lab...|#1|in|C++|&c.",
+        '"Stop!"|- Why?|¿Qué?|« Non !»|5 € &|more',
+        "そうです。|「はい」",
+    ],
+)
+def test_words_are_written_as_they_came(text):
+    (line,) = spoken_lines(text.replace("|", " " * text[1].isascii()))
+    assert written_words(line) == text.split("|")
+    assert len(split_words(line)) == len(text.split("|"))
 
 
 @pytest.mark.parametrize(
