@@ -11,7 +11,7 @@ import numpy as np
 
 from streamsal.stream.block import Block, Word
 from streamsal.text.languages import language_code
-from streamsal.text.spoken import split_words
+from streamsal.text.spoken import bare_parts
 from streamsal.text.stopwords import FUNCTION_WORDS
 
 Embedder = Callable[[Sequence[str]], np.ndarray]  # One row for each text.
@@ -33,7 +33,7 @@ class Topic:
     def __init__(self, about: str, embed: Embedder | None = None) -> None:
         self.has_text = False
         spelled = unicodedata.normalize("NFC", about).replace("\u2019", "'")  # As captions are.
-        self._terms = [text.casefold() for text, _ in split_words(spelled)]
+        self._terms = bare_parts(spelled)
         self._embed = embed
         self._meaning = _unit(embed([about])[0]) if embed else None
         self._language = "en"
@@ -69,7 +69,7 @@ class Topic:
         stem, links = _stemmer(self._language), FUNCTION_WORDS.get(self._language, ())
         terms = [term for term in self._terms if term not in links] or self._terms
         lightest = _CONTENT_WEIGHT if len(terms) > 1 else 0
-        said = [word.text.casefold() for word in words if word.weight >= lightest]
+        said = [part for word in words if word.weight >= lightest for part in bare_parts(word.text)]
         stems, text = set(map(stem, said)), "".join(said)
         found = {
             stem(term)

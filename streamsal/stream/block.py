@@ -108,7 +108,7 @@ class Caption(Struct, frozen=True):
 
 
 class Word(Struct, frozen=True):
-    """A spoken word and its text saliency."""
+    """A spoken word as it was written, with its punctuation, and its text saliency."""
 
     known: float
     start: float

@@ -15,6 +15,7 @@ from streamsal.settings import load_settings
 from streamsal.stream.block import SAMPLE_RATE, Block, Caption, Track
 from streamsal.stream.conformance import check_operator, cut
 from streamsal.stream.operator import run
+from streamsal.text.spoken import bare_parts
 
 
 class Stalled:
@@ -72,7 +73,7 @@ def test_speech_becomes_words_in_the_pipeline(data):
     words = survey(str(path), load_settings(plugins={"whisper": {}})).values.words
     truth = read_recording(path)[1]
     found = [
-        any(word.text.lower() == text and abs(word.start - start) < 2 for word in words)
+        any(text in bare_parts(word.text) and abs(word.start - start) < 2 for word in words)
         for start, _, text in truth
     ]
     assert np.mean(found) > 0.7
