@@ -52,6 +52,7 @@ class Receiver(Demuxer):
         self.live = self.in_segments = False
         self.is_verbatim = False  # The source is itself the one transport stream that is given,
         self.program: int | None = None  # and this is its programme.
+        self.timecode: str | None = None  # Which a transport stream cannot carry.
         self._aligner = Aligner()
         self._early: list[tuple[bytes, float]] = []  # Read while the source is being probed.
         self._early_size = 0
@@ -95,8 +96,12 @@ class Receiver(Demuxer):
             self.live, self.in_segments = part.live, part.segmented
             self.is_verbatim = is_tapped and not part.segmented
             self.program = part.tracks.program if self.is_verbatim else None
+            self.timecode = part.tracks.start_timecode
         elif not self._connected:
             log.info("%s is back", describe(self._source))
+        has_track = remuxer and any(track.type == "subtitle" for track in part.tracks.streams)
+        if has_track or (part.subtitles and part.subtitles.renditions):
+            self._warn_once("the source's subtitle tracks are left out; --subtitles gives words")
         if self._skip:
             log.warning("%.1f s are missing: %s", self._skip.seconds, self._skip.reason)
         self._ever_read = self._connected = True
