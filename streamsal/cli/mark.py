@@ -92,7 +92,8 @@ def command(
         chunks = chain([next(chunks, (b"", 0.0))], chunks)  # The first tell what the source is.
         if not receiver.is_verbatim:  # The choice has been made, and its numbers mean nothing now.
             reading = replace(settings.input, program=None, video=None, audio=None)
-            settings = replace(settings, input=reading)
+            text = replace(settings.text, timecode=settings.text.timecode or receiver.timecode)
+            settings = replace(settings, input=reading, text=text)
         is_file = source != "-" and os.path.isfile(input_path(source))
         # A pipe may never end, and a UDP receiver is waiting now.
         flows = destination.is_udp and not (is_file or settings.breaks.needs_hindsight)
@@ -201,7 +202,7 @@ def _for_copy(settings: "Settings", source: str, *, live: bool) -> "Settings":
     from streamsal.ingest.captions.sidecar import find_sidecar
 
     subtitles = settings.subtitles
-    if not subtitles and settings.text.track is None:  # None lies beside the copy.
+    if not subtitles and not settings.text.names_a_track:  # None lies beside the copy.
         subtitles = str(find_sidecar(source, settings.text.language) or "") or None
     reading = replace(settings.input, live=live, format=None, options={})
     return replace(settings, realtime=False, subtitles=subtitles, input=reading)

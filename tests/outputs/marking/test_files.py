@@ -244,3 +244,14 @@ def test_bad_input_gets_one_line_and_leaves_no_file(
     assert cause in done.stderr
     assert "secret" not in done.stderr
     assert set(tmp_path.iterdir()) == before
+
+
+def test_a_subtitle_file_still_counts_from_the_timecode_of_a_remuxed_source(data, cli, tmp_path):
+    subtitles = ("--subtitles", data / "faults/timecode.scc")
+    done = cli("mark", data / "faults/timecode.mov", "-o", tmp_path / "out.ts", *subtitles)
+    assert done.returncode == 0 and "falls in the programme" not in done.stderr
+
+
+def test_subtitle_tracks_that_are_left_out_are_named(data, cli, tmp_path):
+    done = cli("mark", data / "broadcast/ass_subs.mkv", "-o", tmp_path / "out.ts")
+    assert "subtitle tracks are left out" in done.stderr
