@@ -24,7 +24,7 @@ from streamsal.ingest.interrupt import interruptible
 from streamsal.ingest.liveness import Liveness
 from streamsal.ingest.parts import Outage, Part, Seek, Skip
 from streamsal.ingest.protocols.bytestream import CHUNK, ByteStream
-from streamsal.ingest.protocols.dash import dash_bridge, is_manifest, read_manifest
+from streamsal.ingest.protocols.dash import MANIFEST_BYTES, dash_bridge, is_manifest, read_manifest
 from streamsal.ingest.protocols.pipes import microphone, needs_seeking, read_descriptor
 from streamsal.ingest.protocols.rtp import rtp_payloads
 from streamsal.ingest.protocols.transport import is_transport_stream
@@ -147,7 +147,7 @@ class Connection:
             address = Path(path).absolute().as_uri()
             yield from self._hls(self._client(address), address, stream)
         elif is_manifest(head):
-            yield from self._dash(f"file:{os.path.abspath(path)}", head)
+            yield from self._dash(f"file:{os.path.abspath(path)}", stream.peek(MANIFEST_BYTES))
         else:
             yield from self._seekable(f"file:{path}", protocol_whitelist=f"file,{_NETWORK}")
 
@@ -247,8 +247,9 @@ class Connection:
             yield from self._hls(client, response.url, stream)
             return
         if is_manifest(head):
+            manifest = stream.peek(MANIFEST_BYTES)
             response.close()
-            yield from self._dash(self._source, head)
+            yield from self._dash(self._source, manifest)
             return
         self._endless = not sized
         if self._endless or self.live:

@@ -30,6 +30,15 @@ def test_a_static_manifest_is_a_file(manifest):
     assert "ffmpeg" in str(commands) and "SECRET" not in str(commands)
 
 
+def test_subtitles_and_events_that_are_not_read_are_named(manifest, caplog):
+    assert analysed(manifest, only="shots") and "not read" not in caplog.text
+    events = f'<!--{" " * 5000}--><EventStream schemeIdUri="urn:scte:scte35:2013:xml"/></Period>'
+    (cued := manifest.with_name("b.mpd")).write_text(
+        manifest.read_text().replace("</Period>", events)
+    )
+    assert analysed(cued, only="shots") and caplog.text.count("not read") == 1
+
+
 def test_missing_segments_are_not_a_success(manifest):
     pages = {k: v for k, v in files(manifest.parent).items() if not re.search(r"0[345]\.m4s", k)}
     with web_server(pages) as site:

@@ -1,5 +1,6 @@
 """DASH through the system's `ffmpeg`, since PyAV's wheel cannot read it."""
 
+import logging
 import re
 import shutil
 import subprocess
@@ -12,6 +13,12 @@ from streamsal.errors import StreamsalError, UsageError
 from streamsal.ingest.protocols.pipes import read_descriptor
 from streamsal.ingest.settings import InputSettings
 
+log = logging.getLogger(__name__)
+
+MANIFEST_BYTES = 1 << 20  # As much of one as is looked at.
+_UNREAD = re.compile(
+    rb"""EventStream\b|Type=["'](?:text|application/ttml)|codecs=["'](?:stpp|wvtt)"""
+)
 _PROTOCOLS = "http,https,httpproxy,tcp,tls,crypto"
 _PASSED_ON = ("headers", "user_agent", "referer", "cookies", "tls_verify", "ca_file", "http_proxy")
 _ROOT = re.compile(rb"<(?:\w+:)?MPD\s[^>]*")
@@ -31,6 +38,8 @@ def is_manifest(head: bytes) -> bool:
 
 def read_manifest(head: bytes) -> Manifest:
     """What the root element says, which is all that FFmpeg's output does not tell."""
+    if _UNREAD.search(head):
+        log.warning("the subtitles and events of a DASH manifest are not read")
     root = found[0].decode(errors="replace") if (found := _ROOT.search(head)) else ""
     attributes = dict(re.findall(r"""\b(\w+)\s*=\s*["']([^"']*)""", root))
     dynamic = attributes.get("type") == "dynamic"
