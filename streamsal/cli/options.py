@@ -24,7 +24,7 @@ Assignments = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Any setting, such as scenes.deadline=10."),
 ]
 Subtitles = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="SRT, WebVTT, ASS or TTML subtitles.")
+    Path | None, typer.Option(metavar="FILE", help="SRT, WebVTT, ASS, TTML, SCC or EBU STL.")
 ]
 Ratio = Annotated[float | None, typer.Option(help="The skim's share of the time.  [default: 0.2]")]
 Name = Annotated[str | None, typer.Option(help="The source's name in events.")]
