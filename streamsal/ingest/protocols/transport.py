@@ -170,16 +170,16 @@ class TransportStream:
 
     def _take_map(self, packets: dict[int, bytes]) -> None:
         sent = tuple(packets.values())
-        section = _section(b"".join(map(_payload, sent)))
+        section, passed = _read_map(sent)
+        if not section:
+            return
         program = int.from_bytes(section[3:5])
         before = self._maps.get(program)
         if section != before:
-            if crc32(section):
-                return
             watched = before is not None and self._program in (None, program)
             self.changed = watched and not _tracks(section) <= _tracks(before or b"")
-            self._maps[program], self._map_packets[program] = section, b"".join(_for_ffmpeg(sent))
-        if (passed := _for_ffmpeg(sent)) != sent:
+            self._maps[program], self._map_packets[program] = section, b"".join(passed)
+        if passed != sent:
             self._rewritten.update(zip(packets, passed, strict=True))
 
 
@@ -194,11 +194,12 @@ def _units(data: bytes, start: int, stop: int) -> Iterator[tuple[int, bytes, byt
 def _table_packets(data: bytes, start: int, stop: int) -> dict[int, bytes]:
     """The packets of the table that begins at `start`, by position; none if it goes past `stop`."""
     first = data[start : start + _PACKET]
-    packets: dict[int, bytes] = {}
-    missing = 4 + length_at(_payload(first), 2)
-    for at in range(start, stop, _PACKET):
+    packets, payload = {start: first}, _payload(first)
+    if (missing := 4 + length_at(payload, 2) - len(payload)) <= 0:
+        return packets
+    for at in range(start + _PACKET, stop, _PACKET):
         if data[at + 2] == first[2] and _pid(packet := data[at : at + _PACKET]) == _pid(first):
-            if packets and packet[1] & 0x40:  # The next table: this one has lost its end.
+            if packet[1] & 0x40:  # The next table: this one has lost its end.
                 return packets
             packets[at] = packet
             if (missing := missing - len(_payload(packet))) <= 0:
@@ -206,17 +207,21 @@ def _table_packets(data: bytes, start: int, stop: int) -> dict[int, bytes]:
     return {}
 
 
-def _for_ffmpeg(packets: tuple[bytes, ...]) -> tuple[bytes, ...]:
-    """A map's packets, in which any cue track is registered. Positions in the stream stay true."""
-    rest, rewritten = _with_cues_registered(b"".join(map(_payload, packets))), []
+@lru_cache(512)  # A map repeats many times a second, with 16 values of its counter.
+def _read_map(packets: tuple[bytes, ...]) -> tuple[bytes, tuple[bytes, ...]]:
+    """Its section, unless damaged, and as many packets in which any cue track is registered."""
+    payload = b"".join(map(_payload, packets))
+    if crc32(section := _section(payload)):
+        return b"", packets
+    rest, rewritten = _with_cues_registered(payload), []
     for packet in packets:
         room = len(_payload(packet))
         rewritten.append(packet[: _PACKET - room] + rest[:room])
         rest = rest[room:]
-    return tuple(rewritten)
+    return section, tuple(rewritten)
 
 
-@lru_cache(64)  # A map repeats many times a second.
+@lru_cache(64)
 def _with_cues_registered(payload: bytes) -> bytes:
     section = _section(payload)
     table = ProgramMap.parse(section)
