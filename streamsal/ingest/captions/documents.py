@@ -1,7 +1,7 @@
 """TTML and EBU STL, which ttconv reads into one model.
 
-Its own way from there to cues lays out every moment of the document anew, which takes a minute
-for a feature film. Only words and times are needed here.
+Its own way from there to cues lays out every moment of the document anew, which takes many
+seconds for a feature film. Only words and times are needed here.
 """
 
 import logging
@@ -76,6 +76,8 @@ def parse_ttml(text: str) -> Document:
         return Document(_cues(document), document.get_lang(), counting)
     except RecursionError:
         raise ValueError("its elements or styles are nested too deeply") from None
+    except TypeError:
+        raise ValueError("its timing is invalid, as when a sequence has no end midway") from None
     except _FAULTS as error:
         raise ValueError(str(error)) from None
 

@@ -156,6 +156,7 @@ def test_other_code_pages_are_named(tmp_path):
         (TTML.replace("1984", "<p>A paragraph in another</p>"), "Children"),
         (TTML.replace('"1000"', '"0"'), "cannot read"),
         (TTML.replace('"1s"', f'"{"9" * 400}s"'), "cannot read"),
+        (TTML.replace("<body><div>", '<body><div timeContainer="seq"><p>A</p>'), "a sequence"),
         (stl(CUES)[:-5], "cut short"),
         ("Scenarist_SCC V1.0\n\n00:00:01:00 94ae 94", "line 3 is not a timecode"),
         (SRT.replace("04,000", "0x,000"), "cannot read the times"),
