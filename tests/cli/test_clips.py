@@ -57,7 +57,8 @@ def test_skim_of_a_pipe_holds_the_segments_that_it_prints(cli, source, tmp_path)
     assert {*range(250, 300)} <= {*numbers} and min(numbers) >= 100
     with av.open(output) as clip:
         [line] = (packet for packet in clip.demux(subtitles=0) if packet.size > 2)
-        assert float(line.pts * line.time_base) == pytest.approx(numbers.index(255) / 25, abs=0.04)
+        shown = numbers.index(255) / 25 - 0.064  # The sound begins one AAC frame earlier.
+        assert float(line.pts * line.time_base) == pytest.approx(shown, abs=0.04)
 
 
 def test_a_bad_output_is_refused_before_the_source_is_read(cli, tmp_path):
