@@ -49,6 +49,7 @@ def spoken_lines(text: str) -> list[str]:
     """
     text = unicodedata.normalize("NFC", text).replace("\u2019", "'")
     text = _LABEL.sub(_drop_label, _UNSPOKEN.sub(" ", text))
+    text = re.sub(r"(?<! )  +(?=[,.!?;])", "", text)  # The gap that an aside has left.
     return [
         _LEADER.sub("", " ".join(line.split())) for line in text.splitlines() if _WORD.search(line)
     ]

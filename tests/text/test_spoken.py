@@ -45,6 +45,10 @@ def test_words_are_written_as_they_came(text):
     assert len(split_words(line)) == len(text.split("|"))
 
 
+def test_an_aside_leaves_no_gap_before_punctuation():
+    assert spoken_lines("Well (sighs), no.") == ["Well, no."]
+
+
 @pytest.mark.parametrize(
     ("cues", "fresh"),
     [
