@@ -16,7 +16,6 @@ from benchmarks.inputs import build, ffmpeg
 from benchmarks.peers import scenedetect
 from benchmarks.timing import STREAMSAL
 from streamsal.outputs.video.edit import Span
-from streamsal.outputs.video.reframing.reframer import open_reframer
 from streamsal.outputs.video.render import render_skim
 from streamsal.outputs.video.settings import ClipSettings
 from streamsal.outputs.video.spool import open_footage
@@ -49,8 +48,7 @@ def programme_of(source: Path) -> Programme:
 def our_edit(source: Path, spans: list[Span], output: Path, aspect: str | None = None) -> None:
     settings = Settings(clips=ClipSettings(aspect=aspect))
     reopen = partial(open_footage, str(source), settings, programme_of(source))
-    with reopen() as footage, open_reframer(settings.clips, reopen, ()) as reframer:
-        render_skim(footage, output, spans, settings.clips, overlap=OVERLAP, reframer=reframer)
+    render_skim(reopen, output, spans, settings.clips, overlap=OVERLAP)
 
 
 def ffmpeg_edit(source: Path, spans: list[Span], overlap: float, output: Path) -> None:

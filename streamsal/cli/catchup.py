@@ -15,6 +15,7 @@ from streamsal.cli.options import (
     Crf,
     Force,
     Speed,
+    Width,
     check_clip,
     gather_settings,
     length_option,
@@ -31,6 +32,7 @@ def command(
     minutes: Annotated[float, typer.Option(metavar="N", help="How far to look back.")] = 10,
     duration: Annotated[float | None, length_option("Keep only the best this much of it.")] = None,
     aspect: Aspect = None,
+    width: Width = None,
     crf: Crf = None,
     speed: Speed = None,
     force: Force = False,
@@ -40,7 +42,7 @@ def command(
     """Make a skim of a live channel's last minutes, while it runs."""
     require_positive("--minutes", minutes)
     require_positive("--duration", duration)
-    clips = {"aspect": aspect, "crf": crf, "speed": speed}
+    clips = {"aspect": aspect, "width": width, "crf": crf, "speed": speed}
     settings = gather_settings(config, assignments, clips=clips)
     from streamsal.outputs.video.catchup import catch_up
 

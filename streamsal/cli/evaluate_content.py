@@ -42,6 +42,9 @@ def command(
     if (sources := len({event.source for event in events})) != 1:
         raise StreamsalError(f"{source} must hold the events of one source, not of {sources}")
     run = choose_run(events, "adverts")
+    if labels.suffix.lower() == ".edl" and (lead := run.started and run.started.lead):
+        # A player counts from the first sound.
+        truth = [s._replace(start=max(s.start - lead, 0), end=s.end - lead) for s in truth]
     if (last := max((label.end for label in truth), default=0)) > run.reached + 1:
         log.warning("the labels run to %g s, but the source ends at %.2f s", last, run.reached)
     found = [event for event in run.events if isinstance(event, Content)]

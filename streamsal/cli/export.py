@@ -35,7 +35,8 @@ def command(
             metavar="FORMAT",
             help="csv, table (CSV with every measure), otio, edl, "
             "fcpxml (Final Cut Pro 10 and later), fcp7 (Premiere's XML), vtt, "
-            "ffmetadata, youtube, keyframes (FFmpeg), qp (x264) or kodi (a player's EDL). "
+            "ffmetadata, youtube, keyframes (FFmpeg), qp (x264), aegisub or "
+            "kodi (a player's EDL). "
             "By default the ending decides.",
         ),
     ] = None,

@@ -56,6 +56,9 @@ Aspect = Annotated[
     str | None,
     typer.Option(metavar="W:H", help="Crop to this shape, such as 9:16, following the subject."),
 ]
+Width = Annotated[
+    int | None, typer.Option(min=16, max=8192, metavar="PIXELS", help="By default, full size.")
+]
 Directory = Annotated[
     Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write in.")
 ]

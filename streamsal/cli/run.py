@@ -55,7 +55,6 @@ def command(
     deadline: Annotated[float | None, length_option("The delay of scenes. [default: 30]")] = None,
     fast_breaks: Annotated[bool, Option("--fast-breaks", help="Decide breaks in 2 s.")] = False,
     program: Program = None,
-    audio: Annotated[str | None, Option(metavar="TRACK", help="An index or a language.")] = None,
     hardware: Annotated[
         str | None, Option(metavar="KIND", help="Decode on hardware, such as cuda or vaapi.")
     ] = None,
@@ -79,7 +78,7 @@ def command(
         shots={"sensitivity": sensitivity, "min_length": min_shot},
         scenes={"deadline": deadline},
         breaks={"fast": fast_breaks or None},
-        input={"program": program, "audio": audio, "hardware": hardware},
+        input={"program": program, "hardware": hardware},
         clips={"folder": clips},
     )
     follow(source, settings)

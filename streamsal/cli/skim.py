@@ -24,6 +24,7 @@ from streamsal.cli.options import (
     Source,
     Speed,
     Subtitles,
+    Width,
     gather_settings,
     input_files,
     length_option,
@@ -74,6 +75,7 @@ def command(
     ] = None,
     name: Name = None,
     aspect: Aspect = None,
+    width: Width = None,
     crf: Crf = None,
     speed: Speed = None,
     force: Force = False,
@@ -90,8 +92,8 @@ def command(
         raise UsageError("--edit gives the segments, so no option that selects them goes with it")
     list_format = _list_format(output) if output else None
     renders = bool(output and not list_format)
-    if not renders and (aspect or speed or crf is not None):
-        raise UsageError("--aspect, --crf and --speed are for a clip, such as -o skim.mp4")
+    if not renders and (aspect or width or speed or crf is not None):
+        raise UsageError("--aspect, --width, --crf and --speed are for a clip, such as -o skim.mp4")
     settings = gather_settings(
         config,
         assignments,
@@ -106,7 +108,7 @@ def command(
             "about": about,
             "shortest": shortest,
         },
-        clips={"aspect": aspect, "crf": crf, "speed": speed},
+        clips={"aspect": aspect, "width": width, "crf": crf, "speed": speed},
     )
     from streamsal.ingest.captions.sidecar import find_sidecar
     from streamsal.outputs.video.spool import spooled
@@ -202,25 +204,20 @@ def _edit_list(programme: "Programme", events: list[AnyEvent], to: str) -> bytes
 def _render(
     source: str, settings: "Settings", programme: "Programme", segments: list[Skim], path: Path
 ) -> None:
-    from streamsal.outputs.video.reframing.reframer import hard_cuts, open_reframer
+    from streamsal.outputs.video.reframing.reframer import hard_cuts
     from streamsal.outputs.video.render import render_skim
     from streamsal.outputs.video.spool import open_footage
 
-    reopen = partial(open_footage, source, settings, programme)
-    with (
-        progress_bar("rendering") as progress,
-        reopen() as footage,
-        open_reframer(settings.clips, reopen, hard_cuts(programme.transitions)) as reframer,
-    ):
+    with progress_bar("rendering") as progress:
         render_skim(
-            footage,
+            partial(open_footage, source, settings, programme),
             path,
             [(segment.time, segment.end) for segment in segments],
             settings.clips,
             overlap=settings.skim.overlap,
             cuts=programme.edges,
+            jumps=hard_cuts(programme.transitions),
             walls=[edge for span in settings.skim.exclude for edge in span],
             captions=programme.captions,
-            reframer=reframer,
             progress=progress,
         )

@@ -1,4 +1,4 @@
-"""The options that choose a part of a source, which every command that reads one takes."""
+"""The options that choose what to take of a source, which every command that reads one takes."""
 
 import inspect
 import json
@@ -24,6 +24,8 @@ _OPTIONS = {
     "end": _time("Stop here."),
     "crop": _text("WxH+X+Y", "Analyse only this region of the picture."),
     "rate": _text("FPS", "The frame rate of an image sequence."),
+    "audio": _text("TRACKS", "A sound track's index or language, or several, such as 3,4."),
+    "channels": _text("LIST", "Channels of that sound, from 1, such as 7,8."),
 }
 
 

@@ -18,6 +18,7 @@ from streamsal.cli.options import (
     Prefix,
     Speed,
     Subtitles,
+    Width,
     gather_settings,
     length_option,
     require_positive,
@@ -43,6 +44,7 @@ def command(
     name: Prefix = None,
     template: Template = None,
     aspect: Aspect = None,
+    width: Width = None,
     crf: Crf = None,
     speed: Speed = None,
     jobs: Jobs = None,
@@ -61,10 +63,8 @@ def command(
         raise UsageError(
             "--edit gives the clips as they are, so it takes no --trim or --min-length"
         )
-    clips = {"aspect": aspect, "crf": crf, "speed": speed}
+    clips = {"aspect": aspect, "width": width, "crf": crf, "speed": speed}
     settings = gather_settings(config, assignments, subtitles=subtitles, name=name, clips=clips)
-    if copy and settings.clips.aspect:
-        raise UsageError("--copy cannot crop, so it takes no --aspect or clips.aspect")
     from streamsal.pipeline.tasks import Paths, Split
 
     task = Split(by=by, template=template, copy=copy, trim=trim, max_length=max_length)

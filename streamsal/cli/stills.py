@@ -1,6 +1,6 @@
 """`streamsal stills`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -14,8 +14,10 @@ from streamsal.cli.options import (
     Force,
     Jobs,
     Prefix,
+    Width,
     gather_settings,
 )
+from streamsal.outputs.video.settings import StillFormat
 
 
 def command(
@@ -25,12 +27,8 @@ def command(
     count: Annotated[
         int, typer.Option(min=1, metavar="N", help="Stills of each shot or scene, spread over it.")
     ] = 1,
-    format: Annotated[
-        Literal["jpg", "png", "webp"], typer.Option(help="The kind of image.")
-    ] = "jpg",
-    width: Annotated[
-        int | None, typer.Option(min=16, max=8192, metavar="PIXELS", help="By default, full size.")
-    ] = None,
+    format: Annotated[StillFormat, typer.Option(help="The kind of image.")] = "jpg",
+    width: Width = None,
     sheet: Annotated[bool, typer.Option(help="Also write a contact sheet.")] = True,
     heat: Annotated[
         bool, typer.Option("--heat", help="Also write each still under its saliency heat map.")

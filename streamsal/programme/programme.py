@@ -104,6 +104,7 @@ class Programme:
 
         Returns the manifest's rows. Keywords are the keys of `[clips]`, such as `width`.
         """
+        from streamsal.outputs.video.copying import check_copy
         from streamsal.outputs.video.folder import Folder
         from streamsal.outputs.video.split import write_clips
 
@@ -112,6 +113,8 @@ class Programme:
         parts = list_parts(self, "shots") if rows is None else on_frames_of(self, _parts(rows))
         cut = Programme(self.values, self.index, self.origin, self._changed({"clips": settings}))
         cut.source = self.source
+        if copy:
+            check_copy(self.source, cut.settings)
         clips = Folder(Path(folder), self.started.source, "shots", "clips", template)
         with clips.ready([".mp4"], force):
             return write_clips(cut, clips, parts, copy=copy)

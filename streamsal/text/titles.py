@@ -14,7 +14,7 @@ _STEM = 5  # Letters that stand for a word, in any language.
 
 
 def make_titles(keywords: Iterable[Keywords], spans: Sequence[tuple[float, float]]) -> list[str]:
-    """A title for each of `spans`, which are in order; empty where nothing new is said.
+    """A title for each of `spans`; empty where nothing new is said.
 
     A word counts by TF-IDF: for how often its span has it, and for how few other spans do.
 
@@ -45,15 +45,16 @@ def _phrases_by_span(
     keywords: Iterable[Keywords], spans: Sequence[tuple[float, float]]
 ) -> list[list[str]]:
     """Each phrase goes to the span that holds its share of the caption's time."""
-    starts = [start for start, _ in spans]
+    order = sorted(range(len(spans)), key=spans.__getitem__)
+    starts = [spans[index][0] for index in order]
     said: list[list[str]] = [[] for _ in spans]
     for event in keywords:
         for place, phrase in enumerate(event.phrases):
             time = event.time + event.duration * (place + 0.5) / len(event.phrases)
-            index = bisect_right(starts, time) - 1
+            begun = bisect_right(starts, time)
             # Another program's events may hold anything, and a title is one line.
             phrase = " ".join("".join(c if c.isprintable() else " " for c in phrase).split())
-            if index >= 0 and time < spans[index][1] and phrase:
+            if begun and time < spans[index := order[begun - 1]][1] and phrase:
                 said[index].append(phrase)
     return said
 

@@ -65,7 +65,9 @@ class CutList:
         self.title = self.title or "untitled"
         self.noun = KINDS[what].noun
         self.end = _end(run)
-        self.spans = _spans(run, what, self.end, choices.min_confidence)
+        # A corrected skim may be played in another order than the source's.
+        self.sequence = _spans(run, what, self.end, choices.min_confidence)
+        self.spans = sorted(self.sequence, key=lambda span: span.start.time)
         self.width, self.height = started.width, started.height
         self.has_sound = any(track.get("kind") == "audio" for track in started.tracks or ())
         self.reel, self.started = choices.reel, started
@@ -138,7 +140,7 @@ class CutList:
         """The spans end to end, each with its handles as far as the source reaches."""
         handle, last = round(self._choices.handles * self.rate), self.length
         clips, position = [], 0
-        for (name, *edges), title in zip(self.spans, self.titles(self.spans), strict=True):
+        for (name, *edges), title in zip(self.sequence, self.titles(self.sequence), strict=True):
             start, end = map(self._conformed, edges)
             if end > start:
                 start, end = max(start - handle, 0), min(end + handle, last)
@@ -197,7 +199,8 @@ def _end(run: SavedRun) -> Point:
 def _spans(run: SavedRun, what: str, end: Point, least: float) -> list[Span]:
     _, kind, noun = KINDS[what]
     # A listener that was started twice saves some events twice.
-    events = sorted({event.time: event for event in run.events}.values(), key=lambda e: e.time)
+    unique = {(e.seq if what == "skim" else 0, e.time): e for e in run.events}
+    events = [unique[place] for place in sorted(unique)]
     if not events and what != "skim":
         log.warning("there are no %s events, so the export holds the source in one piece", kind)
     if any(later.previous not in (None, earlier.seq) for earlier, later in pairwise(events)):

@@ -28,6 +28,7 @@ FORMATS = {
     "youtube": Format(lists.write_youtube, (".youtube", ".txt")),
     "keyframes": Format(lists.write_keyframes, (".keyframes",)),
     "qp": Format(lists.write_qp, (".qp",)),
+    "aegisub": Format(lists.write_aegisub, ()),
     "kodi": Format(lists.write_kodi, ()),  # Its ending is that of CMX 3600.
 }
 TABLE = "table"  # It needs a programme, where the others need only events.

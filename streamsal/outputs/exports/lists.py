@@ -24,12 +24,12 @@ _COMMERCIAL_BREAK = 3  # Kodi skips it once, and lets the viewer go back into it
 def write_csv(cuts: CutList) -> str:
     """Frames count from 1 and include the last, as in PySceneDetect."""
     rows = [",".join(_COLUMNS)]
-    for number, span in enumerate(cuts.spans, 1):
+    for number, span in enumerate(cuts.sequence, 1):
         (_, start, end), (first, stop) = span, cuts.frames(span)
         places = (first + 1, start.time), (stop, end.time), (stop - first, end.time - start.time)
         cells = (f"{frames},{_clock(time)},{_millis(time) / 1000:.3f}" for frames, time in places)
         rows.append(f"{number},{','.join(cells)}")
-    titles = cuts.titles(cuts.spans)
+    titles = cuts.titles(cuts.sequence)
     if any(titles) and cuts.noun != "Shot":  # A list of shots stays exactly PySceneDetect's.
         cells = (_csv_text(title) for title in ("Title", *titles))
         rows = [f"{row},{cell}" for row, cell in zip(rows, cells, strict=True)]
@@ -81,6 +81,12 @@ def write_keyframes(cuts: CutList) -> str:
 def write_qp(cuts: CutList) -> str:
     """For the `--qpfile` of x264 and x265."""
     return _lines([f"{cuts.frame(span.start)} I -1" for span in cuts.spans])
+
+
+def write_aegisub(cuts: CutList) -> str:
+    """The key frames that subtitle editors snap to. They take the rate from the video."""
+    frames = (str(cuts.frame(span.start)) for span in cuts.spans)
+    return _lines(["# keyframe format v1", "fps 0", *frames])
 
 
 def write_kodi(cuts: CutList) -> str:

@@ -14,7 +14,7 @@ from streamsal.programme.parts import Part, on_frames_of
 def write_table(programme: Programme, what: str, choices: Choices) -> str:
     """A plugin's vector is a column for each of its numbers."""
     events = programme.with_skim() if what == "skim" else programme.events
-    spans = CutList(choose_run(events, what), what, choices).spans
+    spans = CutList(choose_run(events, what), what, choices).sequence
     if not spans:
         raise StreamsalError(f"there are no {what} to export")
     parts = [

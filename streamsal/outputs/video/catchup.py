@@ -12,7 +12,6 @@ from streamsal.outputs.video.edit import Span
 from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.live import CLIP_NAMES, MARGIN, NOTE_VERSION, Note
 from streamsal.outputs.video.packets import recorded_packets
-from streamsal.outputs.video.reframing.reframer import open_reframer
 from streamsal.outputs.video.render import render_skim
 from streamsal.settings import Settings
 
@@ -43,21 +42,17 @@ def catch_up(
         def reopen(*, sound: bool) -> Footage:
             return Footage(lambda: recorded_packets(recording, spans[0][0] - MARGIN), sound=sound)
 
-        with (
-            reopen(sound=True) as footage,
-            open_reframer(settings.clips, reopen, jumps) as reframer,
-        ):
-            render_skim(
-                footage,
-                path,
-                spans,
-                settings.clips,
-                overlap=settings.skim.overlap,
-                cuts=cuts,
-                captions=recording.captions(spans[0][0], spans[-1][1]),
-                reframer=reframer,
-                progress=progress,
-            )
+        render_skim(
+            reopen,
+            path,
+            spans,
+            settings.clips,
+            overlap=settings.skim.overlap,
+            cuts=cuts,
+            jumps=jumps,
+            captions=recording.captions(spans[0][0], spans[-1][1]),
+            progress=progress,
+        )
     return spans, end - start
 
 

@@ -30,6 +30,8 @@ log = logging.getLogger(__name__)
 
 def check_copy(source: str, settings: Settings) -> None:
     """Fail before the analysis if the source cannot be copied."""
+    if settings.clips.aspect:
+        raise UsageError("--copy cannot crop, so it takes no --aspect or clips.aspect")
     if settings.clips.width:
         raise UsageError("--copy cannot scale, so it takes no --width or clips.width")
     if is_stream(source) and not scheme(source).startswith("http"):

@@ -58,7 +58,7 @@ def plan_edit(
     cuts: Sequence[float] = (),
     walls: Sequence[float] = (),
 ) -> list[Segment]:
-    """Segments that are as long in all as `spans`.
+    """Segments that are as long in all as `spans`, and in their order.
 
     No picture is borrowed from across one of `cuts`, and nothing at all from across `walls`.
     """
@@ -66,14 +66,14 @@ def plan_edit(
     walls = sorted([-math.inf, *walls, math.inf])
     cuts = sorted([*cuts, *walls])
     segments: list[Segment] = []
-    spans = sorted(spans)
     for (start, end), (first, count) in zip(spans, _frames(spans, rate), strict=True):
         if count:
             inside = start + half_frame, end - half_frame
             segments.append(Segment(first, count, _around(inside, cuts), _around(inside, walls)))
     for before, after in pairwise(segments):
         gap = after.first - before.first - before.count
-        room = min(before.count, after.count, gap) // 2
+        # Going back means reading the source anew, so the two cannot run into each other.
+        room = min(before.count, after.count, gap if gap >= 0 else before.count) // 2
         before.tail = after.head = min(round(overlap / 2 * rate), room)
     return segments
 
@@ -84,6 +84,8 @@ def _frames(
     """Each span's first frame, and how many it has before its limit."""
     seconds, frames, stop = 0.0, 0, -math.inf
     for index, (start, end) in enumerate(spans):
+        if index and start < spans[index - 1][1] - _ROUNDING:
+            stop = -math.inf
         # Rounding the running total keeps the errors of many segments from adding up.
         seconds += end - start
         first, count = round(max(start * rate, stop)), round(seconds * rate) - frames

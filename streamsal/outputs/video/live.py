@@ -21,7 +21,7 @@ from streamsal.files import whole_file
 from streamsal.ingest.recording import Recording
 from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.packets import recorded_packets
-from streamsal.outputs.video.reframing.reframer import hard_cuts, open_reframer
+from streamsal.outputs.video.reframing.reframer import hard_cuts
 from streamsal.outputs.video.render import render_skim
 from streamsal.outputs.video.settings import channel_folder
 from streamsal.settings import Settings
@@ -102,20 +102,16 @@ class LiveClips:
             def reopen(*, sound: bool) -> Footage:
                 return Footage(lambda: recorded_packets(self._recording, note.start), sound=sound)
 
-            with (
-                reopen(sound=True) as footage,
-                open_reframer(self._settings, reopen, note.jumps) as reframer,
-                whole_file(path) as partial,
-            ):
+            with whole_file(path) as partial:
                 render_skim(
-                    footage,
+                    reopen,
                     partial,
                     [(note.start, note.end)],
                     self._settings,
                     overlap=0,
                     cuts=note.cuts,
                     captions=self._recording.captions(note.start, note.end),
-                    reframer=reframer,
+                    jumps=note.jumps,
                 )
 
     def _prune(self) -> None:

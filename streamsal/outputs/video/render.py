@@ -1,6 +1,8 @@
 """Renders a skim: its segments in a row, with picture and sound overlap-added at each join."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
 
@@ -13,7 +15,7 @@ from streamsal.outputs.video.canvas import Canvas, progressive
 from streamsal.outputs.video.edit import TOO_SHORT, Segment, Span, plan_edit, skim_rate
 from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.picture_reader import SAME_TIME, PictureReader
-from streamsal.outputs.video.reframing.reframer import Reframer
+from streamsal.outputs.video.reframing.reframer import Reframer, open_reframer
 from streamsal.outputs.video.settings import ClipSettings
 from streamsal.outputs.video.sounds import Sounds
 from streamsal.outputs.video.subtitles import retime
@@ -25,42 +27,55 @@ _DECLICK = 0.005  # The least that sound fades over.
 
 
 def render_skim(
-    footage: Footage,
+    reopen: Callable[..., Footage],
     path: Path,
     spans: Sequence[Span],
     settings: ClipSettings,
     *,
     overlap: float,
     cuts: Sequence[float] = (),
+    jumps: Sequence[float] = (),
     walls: Sequence[float] = (),
     captions: Sequence[Caption] = (),
-    reframer: Reframer | None = None,
     progress: Callable[[float, float | None], None] = lambda done, total: None,
 ) -> None:
-    """Write `spans` of the footage to `path` at a constant frame rate; see `plan_edit`."""
-    pictures, sound = footage.pictures, footage.sound
-    rate = skim_rate(pictures.rate) if pictures else _SOUND_ONLY_RATE
-    segments = plan_edit(spans, rate, overlap, cuts, walls)
-    if not segments:
-        raise StreamsalError(TOO_SHORT)
-    fps = float(rate)
-    lines = retime(captions, [(s.first / fps, (s.first + s.count) / fps) for s in segments])
-    duration = sum(segment.count for segment in segments) / fps
-    with open_mp4(path) as container:
-        writer = ClipWriter(
-            container, footage, settings, Canvas(), lines, reframer, in_band_captions=False
-        )
-        joiner = _Joiner(writer, fps, lambda done: progress(done, duration))
-        position = 0
-        for segment, following in zip(segments, [*segments[1:], None], strict=True):
-            footage.seek((segment.first - segment.head) / fps)
-            runs_on = bool(following and following.first == segment.first + segment.count)
-            writer.write(
-                joiner.frames(pictures, segment, position) if pictures else (),
-                joiner.sound(sound, segment, position, runs_on) if sound else (),
+    """Write `spans` of the footage to `path` at a constant frame rate; see `plan_edit`.
+
+    `reopen(sound=...)` gives the footage from its beginning. A crop may jump at `jumps`.
+    """
+    with ExitStack() as reading:
+
+        def rewind() -> tuple[Footage, Reframer | None]:
+            reading.close()
+            footage = reading.enter_context(reopen(sound=True))
+            return footage, reading.enter_context(open_reframer(settings, reopen, jumps))
+
+        footage, reframer = rewind()
+        rate = skim_rate(footage.pictures.rate) if footage.pictures else _SOUND_ONLY_RATE
+        segments = plan_edit(spans, rate, overlap, cuts, walls)
+        if not segments:
+            raise StreamsalError(TOO_SHORT)
+        fps = float(rate)
+        lines = retime(captions, [(s.first / fps, (s.first + s.count) / fps) for s in segments])
+        duration = sum(segment.count for segment in segments) / fps
+        with open_mp4(path) as container:
+            writer = ClipWriter(
+                container, footage, settings, Canvas(), lines, reframer, in_band_captions=False
             )
-            position += segment.count
-        writer.finish(duration)
+            joiner = _Joiner(writer, fps, lambda done: progress(done, duration))
+            position = 0
+            for segment, following in zip(segments, [*segments[1:], None], strict=True):
+                footage.seek((segment.first - segment.head) / fps)
+                gap = following.first - segment.first - segment.count if following else math.inf
+                pictures, sound = footage.pictures, footage.sound
+                writer.write(
+                    joiner.frames(pictures, segment, position) if pictures else (),
+                    joiner.sound(sound, segment, position, runs_on=gap == 0) if sound else (),
+                )
+                position += segment.count
+                if gap < 0:
+                    footage, writer.reframer = rewind()
+            writer.finish(duration)
 
 
 class _Joiner:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import av
 
-from streamsal.errors import UsageError
 from streamsal.events import Keywords
 from streamsal.files import whole_file
 from streamsal.outputs.video.canvas import Canvas, progressive
@@ -36,8 +35,6 @@ def write_clips(
 ) -> list[Row]:
     """Writes the manifest last, and returns its rows."""
     source, settings, captions = programme.source or "", programme.settings, programme.captions
-    if copy and settings.clips.aspect:
-        raise UsageError("a copy cannot be cropped, so it takes no aspect")
     rows = programme.table.rows(parts)
     paths = [folder.file(row, number, len(rows), ".mp4") for number, row in enumerate(rows, 1)]
     reopen = partial(open_footage, source, settings, programme)

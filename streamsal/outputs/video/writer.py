@@ -74,7 +74,7 @@ class ClipWriter:
         in_band_captions: bool,
     ) -> None:
         self._container, self._canvas, self._lines = container, canvas, deque(lines)
-        self._reframer, self._width, self._scaler = reframer, settings.width, VideoReformatter()
+        self.reframer, self._width, self._scaler = reframer, settings.width, VideoReformatter()
         self._aspect = parse_aspect(settings.aspect) if settings.aspect else None
         self._shape: Shape | None = None
         self._held: tuple[int, av.VideoFrame] | None = None  # Until its duration is known.
@@ -104,21 +104,21 @@ class ClipWriter:
 
     def begin(self, start: float, end: float) -> None:
         """The pictures to be fitted next are those of this span of the source."""
-        if self._reframer:
-            self._reframer.begin(start, end)
+        if self.reframer:
+            self.reframer.begin(start, end)
 
     def fit(self, picture: Picture) -> av.VideoFrame:
         """The picture in the clip's shape, which the first one sets."""
         is_first = not self._shape
         self._shape = shape = self._shape or self._canvas.clip_shape(picture)
         frame = self._canvas.fit(picture, shape)
-        final = self._reframer.shape(shape) if self._reframer else shape
+        final = self.reframer.shape(shape) if self.reframer else shape
         if self._width:  # A small crop's rounding must not grow with it.
             final = final.scaled(self._width, self._aspect)
         if is_first:
             self._describe_video(frame, final)
-        if self._reframer:
-            frame = self._reframer.crop(frame, shape, picture.time)
+        if self.reframer:
+            frame = self.reframer.crop(frame, shape, picture.time)
         if self._width:
             frame = self._scaler.reformat(frame, final.width, final.height, interpolation="BICUBIC")
         return frame

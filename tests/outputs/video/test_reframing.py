@@ -56,11 +56,8 @@ def pictures(path):
 def reframed(source, spans, cuts=(), aspect="9:16", overlap=0.0):
     settings = ClipSettings(crf=8, speed="ultrafast", aspect=aspect)
     path = source.with_name("out.mp4")
-    with (
-        media.footage(source) as footage,
-        open_reframer(settings, lambda sound: media.footage(source), cuts) as reframer,
-    ):
-        render_skim(footage, path, spans, settings, overlap=overlap, cuts=cuts, reframer=reframer)
+    options = {"overlap": overlap, "cuts": cuts, "jumps": cuts}
+    render_skim(lambda sound: media.footage(source), path, spans, settings, **options)
     return pictures(path)
 
 

@@ -18,8 +18,7 @@ QUICK = ClipSettings(crf=8, speed="ultrafast")
 
 def render(source, spans, overlap=0.4, **options):
     path = source.with_name("skim.mp4")
-    with media.footage(source) as footage:
-        render_skim(footage, path, spans, QUICK, overlap=overlap, **options)
+    render_skim(lambda sound: media.footage(source), path, spans, QUICK, overlap=overlap, **options)
     return path
 
 
@@ -138,6 +137,16 @@ def test_a_plan_keeps_its_length_and_never_goes_back(steps, rate):
     reach = [n for s in segments for n in (s.first - s.head, s.first + s.count + s.tail)]
     assert reach == sorted(reach)
     assert all(s.head + s.tail <= s.count for s in segments)
+
+
+def test_spans_play_in_their_order_with_their_sound(tmp_path):
+    source = make(tmp_path / "a.mkv", 250, Fraction(25), options=f"{B_FRAMES} -c:a pcm_s16le")
+    path = render(source, [(8, 10), (0, 2), (1, 3), (3, 4)])
+    numbers, sound, whole = numbers_of(path), sound_of(path), media.noise(10)
+    assert len(numbers) == 175
+    for second, seen in {1: 9, 3: 1, 5: 2, 6.4: 3.4}.items():  # Outside the joins.
+        assert numbers[round(25 * second)] == round(25 * seen)
+        assert media.heard_at(sound, second, whole, seen) == pytest.approx(seen, abs=0.002)
 
 
 def test_a_slide_show_is_cut_finer_than_its_frames(tmp_path):
