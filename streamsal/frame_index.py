@@ -60,6 +60,10 @@ class FrameIndex:
     def stamps(self) -> list[FrameStamps]:
         return list(self._stamps)
 
+    @property
+    def last_number(self) -> int:
+        return max((int(stamps.numbers[-1]) for stamps in self._stamps), default=ABSENT)
+
     def number(self, time: float) -> int | None:
         """That of the frame at `time`; at the source's end, one more than the last."""
         nearest = self.nearest(time)

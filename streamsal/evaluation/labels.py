@@ -17,6 +17,7 @@ Row = tuple[int, list[str]]  # A line's number and its cells.
 
 _TIME = re.compile(r"(\d+:){0,2}(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d\d?)?", re.IGNORECASE)
 _COMMENT = re.compile(r"\s*#(?![A-Z/0]+[!?]|N/A)")  # Not a spreadsheet's error, such as #REF!
+_DROP_FRAME = re.compile(r"\b(\d\d:\d\d:|0\d;\d\d;)\d\d;\d\d(?![\d:])")  # Its ";" parts no cells.
 _STARTS, _ENDS = ("start", "time", "cuts", "seconds"), ("end", "stop")
 
 
@@ -52,8 +53,9 @@ def read_rows(path: Path) -> list[Row]:
         for number, line in enumerate(read_text(path).split("\n"), 1)
         if line.strip(' \t,;|"') and not _COMMENT.match(line)
     ]
-    common = (mark for mark in "\t;|," if 2 * sum(mark in line for _, line in lines) >= len(lines))
-    delimiter = next(common, "," if any("," in line for _, line in lines) else " ")
+    bare = [_DROP_FRAME.sub("", line) for _, line in lines]
+    common = (mark for mark in "\t;|," if 2 * sum(mark in line for line in bare) >= len(bare))
+    delimiter = next(common, "," if any("," in line for line in bare) else " ")
     try:
         return [
             (number, [cell.strip() for cell in cells])

@@ -1,6 +1,7 @@
 """Lists of spans that a person has corrected: events, a table, an EDL or an OTIO timeline."""
 
 import logging
+import math
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -13,16 +14,10 @@ from streamsal.events import Skim
 from streamsal.files import read_text
 from streamsal.programme.parts import Part, on_frames_of
 from streamsal.programme.programme import Programme
-from streamsal.timecode import to_frames
+from streamsal.programme.timelines import TIMECODE, from_edl, from_otio, from_timecode, is_edl
 
 log = logging.getLogger(__name__)
 
-_TIMECODE = r"\d\d?[:;]\d\d[:;]\d\d[:;.]\d{2,3}"
-_EDL_EVENT = re.compile(
-    rf"^\s*\d+\s+(\S+)\s+(\S+)\s+\S+\s+(?:\S+\s+)?({_TIMECODE})\s+({_TIMECODE})"
-    rf"\s+({_TIMECODE})\s+{_TIMECODE}\s*$",
-    re.MULTILINE,
-)
 _HEADINGS = {
     "start": ("start", "begin", "from", "in"),
     "end": ("end", "stop", "to", "out"),
@@ -36,28 +31,38 @@ class Listed(NamedTuple):
     seconds: float
     slack: float
     cell: str
+    or_else: tuple[
+        float, ...
+    ] = ()  # Some lists count frames by time, as if the rate were constant.
 
-    def agrees(self, seconds: float, slack: float = 0.0) -> bool:
-        return abs(self.seconds - seconds) <= max(self.slack, slack)
+    def agrees(self, other: "Listed") -> bool:
+        ours, theirs = ((each.seconds, *each.or_else) for each in (self, other))
+        return min(abs(a - b) for a in ours for b in theirs) <= max(self.slack, other.slack)
 
 
 def read_edits(path: Path, programme: Programme, what: str) -> list[Part]:
     """The spans in the list's order, on whole frames. `what` chooses among saved events."""
     text = read_text(path).lstrip()
     if '"OTIO_SCHEMA"' in text[:1000]:
-        spans = _from_otio(path, text, programme)
+        spans = from_otio(path, text, programme)
     elif text.startswith("{"):
         spans = _from_events(path, what)
-    elif _EDL_EVENT.search(text):
-        spans = _from_edl(text, programme)
+    elif text.startswith("<"):
+        raise StreamsalError(f"{path} is XML; export the timeline as an EDL or as OTIO")
+    elif is_edl(text):
+        spans = from_edl(path, programme)
     else:
         spans = _from_table(path, programme)
     if not spans:
         raise StreamsalError(f"{path} lists nothing")
     try:
-        return on_frames_of(programme, [Part(index, *span) for index, span in enumerate(spans)])
+        parts = on_frames_of(programme, [Part(index, *span) for index, span in enumerate(spans)])
     except StreamsalError as error:
         raise StreamsalError(f"{path}: {error}") from None
+    last = max(end for _, end in spans)
+    if last > programme.end + 1 and not programme.settings.input.is_excerpt:
+        log.warning("%s runs to %.3f s, but the source ends at %.3f s", path, last, programme.end)
+    return parts
 
 
 def _from_events(path: Path, what: str) -> list[tuple[float, float]]:
@@ -73,57 +78,33 @@ def _from_events(path: Path, what: str) -> list[tuple[float, float]]:
     return [(span.start.time, span.end.time) for span in CutList(run, what, Choices()).spans]
 
 
-def _from_otio(path: Path, text: str, programme: Programme) -> list[tuple[float, float]]:
-    import opentimelineio as otio
-
-    try:
-        timeline = otio.adapters.otio_json.read_from_string(text)
-        tracks = [*timeline.video_tracks(), *timeline.audio_tracks()]
-        clips = next(filter(None, (list(track.find_clips()) for track in tracks)), [])
-        spans = []
-        for clip in clips:
-            used, whole = clip.trimmed_range(), clip.media_reference.available_range
-            zero = whole.start_time.to_seconds() if whole else _zero(programme)
-            start = used.start_time.to_seconds() - zero
-            spans.append((start, start + used.duration.to_seconds()))
-    except (ValueError, KeyError, AttributeError, otio.exceptions.OTIOError) as error:
-        raise StreamsalError(f"{path} is not an OTIO timeline: {error}") from None
-    return spans
-
-
-def _from_edl(text: str, programme: Programme) -> list[tuple[float, float]]:
-    """The source side of its picture's events, or else of its sound's, in the record's order."""
-    drops = re.search(r"^\s*FCM:\s*DROP", text, re.MULTILINE)
-    events = [found for found in _EDL_EVENT.findall(text) if found[0] not in ("BL", "BLACK")]
-    events = [found for found in events if found[2] != found[3]]  # The start of a dissolve.
-    seen = [found for found in events if "V" in found[1] or found[1] == "B"]
-    events = seen or [found for found in events if found[1] == events[0][1]]
-
-    def seconds(timecode: str) -> float:
-        return _from_timecode(f"{timecode[:-3]};{timecode[-2:]}" if drops else timecode, programme)
-
-    events.sort(key=lambda found: seconds(found[4]))
-    return [(seconds(start), seconds(end)) for _, _, start, end, _ in events]
-
-
-def _zero(programme: Programme) -> float:
-    timecode = programme.started.start_timecode
-    return float(to_frames(timecode, programme.rate) / programme.rate) if timecode else 0.0
-
-
-def _from_timecode(timecode: str, programme: Programme) -> float:
-    return float(to_frames(timecode, programme.rate) / programme.rate) - _zero(programme)
-
-
 def _from_table(path: Path, programme: Programme) -> list[tuple[float, float]]:
-    rows = read_rows(path)
+    rows = [row for row in read_rows(path) if row[1][0].lower().rstrip("s:") != "total"]
     headings: dict[str, dict[int, str]] = {"start": {0: ""}, "end": {1: ""}, "length": {}}
     for index, (_, cells) in enumerate(rows):
         named = _columns(cells)
         if named["start"] and (named["end"] or named["length"]):
-            headings, rows = named, rows[index + 1 :]
+            rows = rows[index + 1 :]
+            headings = {edge: _timed(columns, rows) for edge, columns in named.items()}
             break
+    else:
+        if rows and all(len(cells) > 2 and all(map(_is_time, cells[:3])) for _, cells in rows):
+            raise StreamsalError(f"{path} has three columns of numbers; head two as start and end")
     return [_span(f"{path}, line {row[0]}", row, headings, programme) for row in rows]
+
+
+def _is_time(cell: str) -> bool:
+    return to_seconds(cell) is not None or bool(re.fullmatch(TIMECODE, cell))
+
+
+def _timed(columns: dict[int, str], rows: list[Row]) -> dict[int, str]:
+    """Without columns of remarks, such as "to do". One that holds frame 0 counts from there."""
+    cells = {at: {"".join(row[at : at + 1]) for _, row in rows} for at in columns}
+    return {
+        at: heading.replace(" ", "_") if "0" in cells[at] else heading
+        for at, heading in columns.items()
+        if any(map(_is_time, cells[at]))
+    } or columns
 
 
 def _columns(cells: list[str]) -> dict[str, dict[int, str]]:
@@ -139,25 +120,29 @@ def _span(
 ) -> tuple[float, float]:
     """Where columns disagree, those that fit the row's length are the ones left uncorrected."""
     cells = row[1]
-    starts, ends, lengths = (
-        _distinct(
-            [_listed("".join(cells[at : at + 1]), name, programme) for at, name in columns.items()],
-        )
+    listed = [
+        [
+            _listed(cells[at], heading, programme)
+            for at, heading in columns.items()
+            if any(cells[at : at + 1])
+        ]
         for columns in headings.values()
-    )
+    ]
+    starts, ends, lengths = map(_distinct, listed)
     if starts and lengths and not ends:
-        ends = [length._replace(seconds=starts[0].seconds + length.seconds) for length in lengths]
-    if not (starts and ends):
+        ends = [Listed(starts[0].seconds + n.seconds, n.slack, n.cell) for n in lengths]
+    if not (starts and ends) or None in listed[0] + listed[1]:
         raise StreamsalError(
             f"{where}: expected a start and an end, in seconds, H:MM:SS or timecode,"
-            f" not {' '.join(cells)[:40]!r}"
+            f" not {' '.join(cells)[:80]!r}"
         )
     if len(starts) + len(ends) > 2:
         old = [
             (start, end)
             for start in starts
             for end in ends
-            if any(n.agrees(end.seconds - start.seconds, start.slack + end.slack) for n in lengths)
+            for length in [Listed(end.seconds - start.seconds, start.slack + end.slack, "")]
+            if any(map(length.agrees, lengths))
         ]
         told = " or ".join(edge.cell for edge in (starts if len(starts) > 1 else ends))
         if len(old) != 1 or max(len(starts), len(ends)) > 2:
@@ -179,19 +164,30 @@ def _listed(cell: str, heading: str, programme: Programme) -> Listed | None:
             return None
         # PySceneDetect counts from 1, and its end is the last frame. Our table counts from 0.
         number = int(re.split("[.,]", cell)[0]) - (heading == "start frame")
-        known = None if is_length else programme.index.time_of(number)
-        return Listed(
-            number * frame if known is None else programme.start + known, frame * 0.7, cell
-        )
-    if re.fullmatch(_TIMECODE, cell) and "." not in cell:
-        seconds = _from_timecode(cell, programme) + _zero(programme) * is_length
-        return Listed(seconds, frame * 0.7, cell)
+        if is_length:
+            return Listed(number * frame, frame * 0.7, cell)
+        return _listed_frame(number, cell, programme)
+    if re.fullmatch(TIMECODE, cell) and "." not in cell:
+        seconds = from_timecode(cell, programme, is_length=is_length)
+        return None if seconds is None else Listed(seconds, frame * 0.7, cell)
     if (time := to_seconds(cell)) is None:
         return None
     # A spreadsheet may round H:MM:SS.mmm to tenths, and it drops the hours as it does.
     rounded = re.fullmatch(r"\d\d:\d\d[.,]\d", cell)
     digits = len(re.sub(r"^[^.,]*[.,]?", "", cell)) if ":" in cell else 3
     return Listed(time, -0.051 if rounded else max(0.51 * 10**-digits, 0.002), cell)
+
+
+def _listed_frame(number: int, cell: str, programme: Programme) -> Listed:
+    frame, index = float(1 / programme.rate), programme.index
+    if (known := index.time_of(number)) is not None:
+        return Listed(programme.start + known, frame * 0.7, cell, (number * frame,))
+    is_excerpt = programme.settings.input.is_excerpt
+    if programme.has_picture and number > index.last_number and not is_excerpt:
+        readings = number * frame, programme.end
+        return Listed(max(readings), frame * 0.7, cell, readings)
+    # Outside an excerpt, frames were not counted, so any other column knows better.
+    return Listed(number * frame, math.inf if is_excerpt else frame * 0.7, cell)
 
 
 def _distinct(cells: list[Listed | None]) -> list[Listed]:
@@ -201,6 +197,6 @@ def _distinct(cells: list[Listed | None]) -> list[Listed]:
         if time.slack < 0:
             hours = kept[0].seconds // 3600 if kept else 0
             time = Listed(time.seconds + 3600 * hours, -time.slack, time.cell)
-        if not any(time.agrees(other.seconds, other.slack) for other in kept):
+        if not any(map(time.agrees, kept)):
             kept.append(time)
     return kept

@@ -48,7 +48,7 @@ def on_frames_of(programme: "Programme", parts: list[Part]) -> list[Part]:
         elif not programme.settings.input.is_excerpt:
             raise StreamsalError(
                 f"{part.start:.3f} to {part.end:.3f} s holds no frame of the source,"
-                f" which lasts {programme.end:.3f} s"
+                f" which lasts {programme.end:.3f} s from the timecode {programme.timecode(0)}"
             )
     if parts and not fitted:
         raise StreamsalError(f"nothing lies between {programme.start:g} and {programme.end:g} s")

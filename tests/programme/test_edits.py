@@ -3,16 +3,20 @@
 import json
 
 import av
+import opentimelineio as otio
 import pytest
 
+import streamsal
 from streamsal.bus.event_file import encode_line
 from streamsal.errors import StreamsalError
 from streamsal.outputs.exports.cutlist import Choices
 from streamsal.outputs.exports.formats import export
 from streamsal.outputs.exports.table import write_table
 from streamsal.programme.edits import read_edits
+from streamsal.programme.timelines import from_edl
 
 SHOTS = [(0, 3.6), (3.6, 6.4), (6.4, 8)]
+EVENT = "001  AX  V  C  00:00:01:00 00:00:02:10 01:00:00:00 01:00:01:10\n"
 
 
 @pytest.fixture
@@ -42,6 +46,7 @@ def test_the_table_and_events_come_back(programme, read):
         "1,2.4\n5,7\n",
         "My list\n\nStart;End;Note\n1,0;2,4;good\n;;\n5;7;\n",
         "name\tin\tout\na\t0:01\t0:02.4\nb\t00:00:05.000\t00:00:07:00\n",
+        "start,end,to do\n1,2.4,trim\n5,7\nTotal,6,9.4\n",
         "start,duration\n1,1.4\n5,2\n",
         "Start Frame,End Frame\n26,60\n126,175\n",
         "start_frame,end_frame\n25,60\n125,175\n",
@@ -71,6 +76,12 @@ def test_a_corrected_column_wins_over_those_left_alone(programme, read, old, new
     [
         ("start,end\n", "lists nothing"),
         ("start,end\n1,soon\n", "line 2: expected a start and an end"),
+        ("start,end,duration\n1,2,1\n1,4..5,3\n", "line 3: expected a start and an end"),
+        ("1,2,4\n2,5,7\n", "three columns of numbers"),
+        ("<?xml version='1.0'?>", "as an EDL or as OTIO"),
+        (EVENT + EVENT.replace("02:10", "2:10"), "line 2: expected four timecodes"),
+        (EVENT.replace("02:10", "02:29"), "no span at 25 frames a second"),
+        (EVENT.replace("AX", "A1") + EVENT.replace("AX", "B2"), "clips of A1, B2, and none"),
         ("5,2\n", "ends before it starts"),
         ("90,160\n", "holds no frame of the source, which lasts 8.000 s"),
         ("start,start_frame,end\n1,50,4\n", "line 2 has 1 or 50 for one time"),
@@ -80,6 +91,52 @@ def test_a_corrected_column_wins_over_those_left_alone(programme, read, old, new
 def test_what_cannot_be_cut_is_named(read, text, message):
     with pytest.raises(StreamsalError, match=message):
         read(text)
+
+
+def test_frames_count_from_0_where_there_is_one(read):
+    assert read("Start Frame,End Frame\n0,90\n90,160\n") == SHOTS[:2]
+
+
+def test_a_list_that_outlasts_the_source_is_noted(read, caplog):
+    assert read("start,end\n0,5000\n") == [(0, 8)]
+    assert "runs to 5000.000 s" in caplog.text
+
+
+def test_only_the_source_s_own_clips_are_taken_from_a_timeline(programme, read, caplog):
+    edl = export(programme.events, "shots", "edl")
+    assert read(edl.replace("film.mp4", "proxy.mov")) == SHOTS
+    assert read(edl.replace("film.mp4", "logo.png", 1)) == SHOTS[1:]
+    assert "leaving out the clips of logo.png" in caplog.text
+    timeline = otio.adapters.read_from_string(export(programme.events, "shots", "otio"))
+    first, second, _ = timeline.video_tracks()[0]
+    first.media_reference.target_url, second.enabled = "file:///b%20roll.mov", False
+    assert read(otio.adapters.write_to_string(timeline)) == SHOTS[2:]
+
+
+@pytest.fixture(scope="module")
+def uneven(video, ffmpeg):
+    """At 29.97 frames a second, of which every third is missing after the first two seconds."""
+    picture = "fps=30000/1001,select='lt(t,2)+mod(n,3)'"
+    ffmpeg("-i", video, "-vf", picture, "-fps_mode", "vfr", path := video.with_name("uneven.mkv"))
+    return streamsal.load(path)
+
+
+@pytest.mark.parametrize("what", ["shots", "skim"])
+def test_our_tables_come_back_at_a_variable_drop_frame_rate(uneven, what, tmp_path):
+    rows, path = uneven.shots if what == "shots" else uneven.skim(), tmp_path / "list.csv"
+    edges = pytest.approx([edge for row in rows for edge in (row.start, row.end)], abs=0.04)
+    for text in (export(uneven.with_skim(), what, "csv"), write_table(uneven, what, Choices())):
+        path.write_text(text)
+        parts = read_edits(path, uneven, what)
+        assert [edge for part in parts for edge in (part.start, part.end)] == edges
+
+
+def test_an_edl_counts_each_event_as_the_line_above_it_says(uneven, tmp_path):
+    event = EVENT.replace("00:00:02:10", "00:10:00:00")
+    (path := tmp_path / "list.edl").write_text(
+        f"FCM: DROP FRAME\n{event}FCM: NON-DROP FRAME\n{event}"
+    )
+    assert [end for _, end in from_edl(path, uneven)] == pytest.approx([599.9994, 600.6])
 
 
 def frames(path):
