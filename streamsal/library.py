@@ -74,12 +74,14 @@ def load(
 
 
 def _source(source: Any, sound: Any, sample_rate: int | None) -> Source:
+    if isinstance(source, bytes) and b"\0" in source:
+        raise UsageError("for a video in memory, pass io.BytesIO(data)")
     if isinstance(source, str | bytes | PathLike):
         found: Source = os.fsdecode(source)
     elif hasattr(source, "read") and hasattr(source, "close"):
         found = OpenFile(source)
     elif isinstance(source, Iterable):
-        return Arrays(source, sound, sample_rate)
+        return Arrays(source, sound, sample_rate and round(sample_rate))
     else:
         kind = type(source).__name__
         raise UsageError(f"a source is a path, a URL, a binary file or RGB arrays, not {kind}")

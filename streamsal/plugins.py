@@ -90,6 +90,8 @@ def _supplied_row(name: str, given: Any) -> Analysis:
         return _named_row(name, given)
     if not (callable(given) or hasattr(given, "push")):
         raise UsageError(f"{name!r} is no operator, function or Analysis")
+    if "." in name:  # It parts the name from the type in events, so columns would merge.
+        raise UsageError(f"the name of an operator may hold no dot, as {name!r} does")
 
     def build(_: Setup) -> "Operator":
         if not hasattr(given, "push"):

@@ -107,5 +107,6 @@ def merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, An
             below = merged.get(key)
             merged[key] = merge(below if isinstance(below, Mapping) else {}, value)
         elif value is not None:
+            value = value.item() if getattr(value, "shape", None) == () else value  # NumPy's.
             merged[key] = str(value) if isinstance(value, Path) else value
     return merged

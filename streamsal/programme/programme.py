@@ -187,12 +187,20 @@ class Programme:
         return [replace(item, start=at + item.start, end=at + item.end) for item in items]
 
 
-def _parts(rows: Iterable[Any]) -> list[Part]:
-    if hasattr(rows, "to_dict"):  # A DataFrame iterates over its headings.
+def _parts(rows: Any) -> list[Part]:
+    if hasattr(rows, "columns"):  # A DataFrame iterates over its headings.
         rows = rows.to_dict("records")
-    return [
-        Part(row.get("index", number), row["start"], row["end"])
-        if isinstance(row, dict)
-        else Part(number, *row)
-        for number, row in enumerate(rows)
-    ]
+    elif hasattr(rows, "keys"):  # So does a single row.
+        rows = [rows]
+    return [_part(number, row) for number, row in enumerate(rows)]
+
+
+def _part(number: int, row: Any) -> Part:
+    row = row._asdict() if hasattr(row, "_asdict") else row
+    try:
+        if hasattr(row, "keys"):
+            return Part(int(row.get("index", number)), float(row["start"]), float(row["end"]))
+        start, end = map(float, row)
+    except (KeyError, TypeError, ValueError):
+        raise UsageError(f"row {number} has no start and end in seconds") from None
+    return Part(number, start, end)

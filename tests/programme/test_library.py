@@ -55,6 +55,23 @@ def test_a_part_keeps_the_times_of_the_whole(video, programme):
     assert (segment.start, segment.end) == (4, 6)
 
 
+def test_what_pandas_gives_is_taken(video, programme, tmp_path):
+    table = pandas.DataFrame(programme.shots)
+    assert streamsal.load(video, start=table.start[2]).start == 6.4
+    for rows in (table.iloc[2], table[2:].itertuples(), programme.shots[2]):
+        [clip] = programme.split(tmp_path, rows, force=True, width=np.int64(32))
+        assert (clip["index"], clip.start, clip.end) == (2, 6.4, 8)
+
+
+def test_mistaken_arguments_are_named(video, programme, tmp_path):
+    with pytest.raises(streamsal.UsageError, match="row 0 has no start and end"):
+        programme.split(tmp_path, (1, 2))
+    with pytest.raises(streamsal.UsageError, match="BytesIO"):
+        streamsal.load(b"\0\0\0 ftyp")
+    with pytest.raises(streamsal.UsageError, match="no dot"):
+        streamsal.load(video, operators={"colour.red": redness})
+
+
 def test_words_and_skims(video, tmp_path):
     (subtitles := tmp_path / "a.srt").write_text("1\n00:00:04,000 --> 00:00:05,000\nHello there\n")
     for start in (0, 3):
