@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from streamsal import plugins
+from streamsal.errors import StreamsalError
 from streamsal.ingest.captions.sidecar import find_sidecar
 from streamsal.ingest.source import is_sequence
 from streamsal.settings import Settings
@@ -22,6 +23,7 @@ _UNRELATED = {
     "scenes": ("count",),
     "breaks": ("count", "every"),
 }
+_LIST_STARTS = (b"#EXTM3U", b"<", b"ffconcat")  # What they list may change while they do not.
 _READ_WHOLE = 64 << 20  # Such a file is known by its bytes, so a copy of it fits too.
 
 
@@ -47,10 +49,13 @@ class Recipe(Struct):
 
 
 def recipe_for(source: str | None, settings: Settings) -> Recipe:
-    beside = source and find_sidecar(source, settings.text.language)
-    subtitles = [_known_by(path) for path in (settings.subtitles or beside,) if path]
-    tables = digest(analysis_tables(settings))
-    return Recipe(_source_digest(source), digest(subtitles), tables, software_digest(settings))
+    subtitles = settings.subtitles or (source and find_sidecar(source, settings.text.language))
+    tables, software = digest(analysis_tables(settings)), software_digest(settings)
+    if not source or (subtitles and not os.path.isfile(subtitles)):  # A pipe can be read once.
+        return Recipe(None, b"", tables, software)
+    return Recipe(
+        _source_digest(source), digest(subtitles and _known_by(subtitles)), tables, software
+    )
 
 
 def analysis_tables(settings: Settings) -> dict[str, Any]:
@@ -77,15 +82,25 @@ def stats(paths: Iterable[str | Path]) -> list[tuple[int, int]]:
     return [(stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, paths)]
 
 
-def _source_digest(source: str | None) -> bytes | None:
-    if source and "://" not in source and is_sequence(source):
-        from streamsal.ingest.images import list_images
+def sequence_digest(source: str) -> bytes | None:
+    """Of the images, if the source is a sequence of them."""
+    if "://" in source or not is_sequence(source):
+        return None
+    from streamsal.ingest.images import list_images
 
+    try:
         images = list_images(source)
         return digest([place for place, _ in images], stats(path for _, path in images))
-    if not (source and os.path.isfile(source)) or source.lower().endswith((".m3u8", ".mpd")):
-        return None
-    return _known_by(source)
+    except (OSError, StreamsalError):
+        return None  # Whoever reads it says what is wrong.
+
+
+def _source_digest(source: str) -> bytes | None:
+    if not (os.path.isfile(source) and os.access(source, os.R_OK)):
+        return sequence_digest(source)
+    with open(source, "rb") as file:
+        is_list = file.read(256).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(_LIST_STARTS)
+    return None if is_list else _known_by(source)
 
 
 def _known_by(path: str | Path) -> bytes | None:

@@ -10,6 +10,7 @@ import pytest
 import streamsal
 from streamsal.pipeline import survey
 from streamsal.programme import recipe
+from streamsal.settings import Settings
 from tests.support import parsed, without
 
 
@@ -57,6 +58,20 @@ def test_it_is_made_again_when_it_does_not_fit(
         streamsal.load(video, analysis=copy, **settings)
     assert analyses == [1]
     assert change.replace("part", "settings") in caplog.text
+
+
+def test_a_list_of_files_is_never_known_again(tmp_path):
+    for name, text in (
+        ("a.m3u", "#EXTM3U\na.ts\n"),
+        ("a.txt", "ffconcat version 1.0\nfile a.ts\n"),
+    ):
+        (tmp_path / name).write_text(text)
+        assert recipe.recipe_for(str(tmp_path / name), Settings()).source is None
+
+
+def test_missing_images_are_named(tmp_path):
+    with pytest.raises(streamsal.StreamsalError, match="cannot read"):
+        streamsal.load(tmp_path / "absent" / "%d.png", rate=25, analysis=tmp_path / "a")
 
 
 def test_damage_a_later_format_and_a_foreign_file(video, copy, analyses):
