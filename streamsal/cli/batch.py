@@ -57,15 +57,17 @@ def work_through(
     scheduler: str | None = None,
 ) -> None:
     from streamsal.fleet.batch import run_batch
-    from streamsal.fleet.inputs import find_sources
+    from streamsal.fleet.inputs import find_sequences, find_sources
+    from streamsal.pipeline.tasks import Split
     from streamsal.plugins import require_installed
 
     for key in filter(lambda key: getattr(settings, key), ("publish", "journal", "realtime")):
         raise UsageError(f"{key}: a batch only writes files; use `run` or `serve`")
     require_installed(settings.plugins)
-    found = find_sources(sources)
+    clips = paths.output if isinstance(task, Split) else None
+    found = find_sequences(sources) if settings.input.rate else find_sources(sources, clips)
     if not found:
-        raise StreamsalError(f"no media files in {', '.join(sources)}")
+        raise StreamsalError(f"no media files in {', '.join(sources)}; images need --rate")
     jobs = jobs or usable_cores()
     try:
         with progress_bar("batch", media=False) as progress:

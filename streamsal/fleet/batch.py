@@ -21,7 +21,7 @@ from streamsal.fleet.messages import Report, decode
 from streamsal.fleet.process import pack_job
 from streamsal.ingest.source import public_name, scheme
 from streamsal.pipeline.tasks import Events, Save, Task
-from streamsal.programme.recipe import digest, software_digest, stats
+from streamsal.programme.recipe import digest, sequence_digest, software_digest, stats
 from streamsal.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -85,7 +85,7 @@ def run_batch(
             files = stats(path for path in inputs if path and os.path.isfile(path))
             saved = analyses and os.fsencode(Save().result(analyses, name))
             job = pack_job(source, named, task=task, output=os.fsencode(folder), analysis=saved)
-            recipe = digest(named, files, task, software)
+            recipe = digest(named, files, sequence_digest(source), task, software)
             return _Item(source, task.result(folder, name), job, recipe, stop)
 
         items = map(plan, sources)

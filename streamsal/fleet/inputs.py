@@ -3,13 +3,14 @@
 import glob
 import logging
 import os
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
 
 from streamsal.errors import UsageError
 from streamsal.ingest.captions.sidecar import SUFFIXES as SUBTITLE_SUFFIXES
-from streamsal.ingest.source import DEVICE_SCHEMES, FEED_SCHEMES, public_name, scheme
+from streamsal.ingest.source import DEVICE_SCHEMES, FEED_SCHEMES, is_sequence, public_name, scheme
 
 log = logging.getLogger(__name__)
 
@@ -20,8 +21,11 @@ _MEDIA = """
 """
 
 
-def find_sources(arguments: Iterable[str]) -> list[str]:
-    """Each source once. A name that matches nothing is kept, to fail like any other bad file."""
+def find_sources(arguments: Iterable[str], clips: Path | None = None) -> list[str]:
+    """Each source once. A name that matches nothing is kept, to fail like any other bad file.
+
+    A search does not go down into `clips`, or each run would cut the clips of the last.
+    """
     sources: dict[str, str] = {}
     for argument in arguments:
         if argument == "-" or scheme(argument) in (*FEED_SCHEMES, *DEVICE_SCHEMES):
@@ -29,9 +33,20 @@ def find_sources(arguments: Iterable[str]) -> list[str]:
         if scheme(argument):
             sources[argument] = argument
             continue
+        avoided = _below(clips, argument) if clips else None
         for path in _expand(argument):
-            sources.setdefault(os.path.realpath(path), os.path.abspath(path))
+            if not (avoided and avoided in Path(os.path.realpath(path)).parents):
+                sources.setdefault(os.path.realpath(path), os.path.abspath(path))
     return list(sources.values())
+
+
+def find_sequences(arguments: list[str]) -> list[str]:
+    for argument in (argument for argument in arguments if not is_sequence(argument)):
+        raise UsageError(
+            "--rate is for a folder of images or a pattern such as frames/%04d.png,"
+            f" not for {public_name(argument)}"
+        )
+    return [*dict.fromkeys(map(os.path.abspath, arguments))]
 
 
 def subtitles_beside(source: str) -> list[str]:
@@ -49,6 +64,17 @@ def _subtitles_in(folder: Path) -> dict[str, list[str]]:
         if name.lower().endswith(SUBTITLE_SUFFIXES):
             found.setdefault(name.partition(".")[0], []).append(name)
     return found
+
+
+def _below(clips: Path, argument: str) -> Path | None:
+    """The folder `clips`, if it lies below the one where a search begins."""
+    fixed = argument if os.path.lexists(argument) else re.split(r"[^/]*[*?[]", argument)[0]
+    top, folder = (Path(os.path.realpath(path)) for path in (os.path.expanduser(fixed), clips))
+    if top == folder and os.path.isdir(argument):
+        raise UsageError(
+            f"the clips would lie among their sources; write them in {clips / 'clips'}"
+        )
+    return folder if top in folder.parents else None
 
 
 def _expand(argument: str) -> Iterator[str]:

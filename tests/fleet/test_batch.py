@@ -157,3 +157,24 @@ def test_analyses_and_clips_of_a_folder(footage, tmp_path, cli):
     clips = sorted(path.relative_to(out).as_posix() for path in out.rglob("*.mp4"))
     assert clips == [f"{name}/0{n}.mp4" for name in ("a-2", "a", "b") for n in (1, 2)]
     assert "3 done before" in cli(*command).stderr
+
+
+def test_a_search_leaves_out_the_clips_of_the_last_run(tmp_path):
+    (clips := tmp_path / "clips").mkdir()
+    for path in (source := tmp_path / "a.mp4", clips / "a-shot-001.mp4"):
+        path.touch()
+    for argument in (tmp_path, tmp_path / "**" / "*.mp4"):
+        assert find_sources([str(argument)], clips) == [str(source)]
+    assert find_sources([str(clips)], tmp_path) == [str(clips / "a-shot-001.mp4")]
+    with pytest.raises(StreamsalError, match="among their sources"):
+        find_sources([str(tmp_path)], tmp_path)
+
+
+def test_image_sequences_are_redone_when_an_image_changes(clip, ffmpeg, cli, tmp_path):
+    (frames := tmp_path / "frames").mkdir()
+    ffmpeg("-i", clip, "-frames:v", 3, frames / "%d.png")
+    options = ("--rate", 25, "--only", "shots", "-j", 1, "-o", tmp_path / "events")
+    assert "1 analysed" in cli("batch", frames, *options).stderr
+    (frames / "3.png").unlink()
+    assert "1 analysed" in cli("batch", frames, *options).stderr
+    assert "--rate is for a folder" in cli("batch", frames / "*.png", *options).stderr
