@@ -112,6 +112,12 @@ def test_commands_share_it(video, copy, cli, tmp_path):
     assert without(clips, "file") == streamsal.load(copy).shots
 
 
+def test_a_template_that_repeats_a_name_writes_nothing(video, copy, cli, tmp_path):
+    options = ("--analysis", copy, "--count", 2, "--template", "{part}")
+    assert "two files" in cli("stills", video, *options, "-o", tmp_path / "stills").stderr
+    assert not (tmp_path / "stills").exists()
+
+
 def test_export_and_evaluate_read_it(programme, video, saved, cli, tmp_path):
     for what in ("shots", "skim"):
         options = ("--what", what, "--to", "csv")

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -44,18 +43,22 @@ class Gallery:
     ) -> None:
         rows, count = programme.table.rows(parts), len(parts)
         images = [n for _, run in groupby(p.index for p in parts) for n, _ in enumerate(run, 1)]
+        # All are named first, so that a template which repeats a name writes nothing.
+        paths = [
+            self.folder.file(row, at + 1, count, self.suffix, images[at])
+            for at, row in enumerate(rows)
+        ]
         canvas, map_canvas = Canvas(), Canvas()
         sheets: defaultdict[int, dict[int, tuple[np.ndarray, str]]] = defaultdict(dict)
         for done, (at, picture, run) in enumerate(self._choose(programme, parts), 1):
-            name = partial(self.folder.file, rows[at], at + 1, count, image=images[at])
             shape = canvas.still_shape(picture, self.width)
             image = canvas.fit(picture, shape).to_ndarray()
             timecode = programme.timecode(picture.time)
-            row = rows[at] = Row({"file": self._save(name(self.suffix), image)} | rows[at])
+            row = rows[at] = Row({"file": self._save(paths[at], image)} | rows[at])
             row.update(time=round(picture.time, 6), timecode=timecode)
             if self.heat:
                 lit = _heat(image, _saliency(picture, run, map_canvas, shape))
-                row["heat"] = self._save(name(f"-heat{self.suffix}"), lit)
+                row["heat"] = self._save(paths[at].with_stem(f"{paths[at].stem}-heat"), lit)
             if self.sheet:
                 page = at // _TILES
                 sheets[page][at] = _shrunk(image), f"{at + 1}  {timecode}"
