@@ -21,7 +21,7 @@ from streamsal.cli.options import (
     input_path,
     refuse_existing,
 )
-from streamsal.files import read_text, whole_file
+from streamsal.files import whole_file
 
 log = logging.getLogger(__name__)
 
@@ -43,12 +43,11 @@ def command(
     from streamsal.outputs.video.spool import open_footage, spooled
     from streamsal.outputs.video.stills import thumbnails
     from streamsal.pipeline.survey import survey
-    from streamsal.programme.edits import read_edits
+    from streamsal.programme.edits import check_edits, read_edits
 
     settings = gather_settings(config, assignments, subtitles=subtitles, ratio=ratio, name=name)
     refuse_existing(output, force)
-    if edit:
-        read_text(edit)  # So that a wrong name costs no analysis.
+    check_edits(edit)
     inputs = input_files(source, settings.subtitles, config, analysis, edit)
     with whole_file(output, inputs) as partial, spooled(source, settings) as settings:
         with progress_bar("analysing") as progress:

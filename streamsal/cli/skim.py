@@ -34,7 +34,7 @@ from streamsal.cli.options import (
 )
 from streamsal.errors import UsageError
 from streamsal.events import AnyEvent, Keywords, Skim
-from streamsal.files import read_text, whole_file
+from streamsal.files import whole_file
 
 if TYPE_CHECKING:
     from streamsal.programme import Programme
@@ -113,6 +113,7 @@ def command(
     from streamsal.ingest.captions.sidecar import find_sidecar
     from streamsal.outputs.video.spool import spooled
     from streamsal.pipeline.survey import survey
+    from streamsal.programme.edits import check_edits
 
     with ExitStack() as stack:
         if output:
@@ -120,8 +121,7 @@ def command(
             inputs = input_files(source, settings.subtitles, beside, config, analysis, edit)
             unfinished = stack.enter_context(whole_file(output, inputs))
             refuse_existing(output, force)
-        if edit:
-            read_text(edit)  # So that a wrong name costs no analysis.
+        check_edits(edit)
         # Only a clip needs the source a second time.
         settings = stack.enter_context(spooled(source, settings, reread=not renders))
         with progress_bar("analysing") as progress:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from streamsal.errors import StreamsalError
-from streamsal.files import read_text, whole_file
+from streamsal.files import whole_file
 from streamsal.ingest.source import source_name
 from streamsal.settings import Settings
 
@@ -87,12 +87,11 @@ class _Cut(Struct, kw_only=True):
         from streamsal.outputs.video.copying import check_copy
         from streamsal.outputs.video.spool import spooled
         from streamsal.pipeline.survey import survey
-        from streamsal.programme.edits import read_edits
+        from streamsal.programme.edits import check_edits, read_edits
 
         if copies := isinstance(self, Split) and self.copy:
             check_copy(source, settings)
-        if paths.edit:
-            read_text(paths.edit)  # So that a wrong name costs no analysis.
+        check_edits(paths.edit)
         settings = replace(settings, only=None)  # A manifest holds the whole table.
         folder = self.folder(paths.output, source_name(source, settings.name))
         with (

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from streamsal.errors import StreamsalError
+from streamsal.errors import StreamsalError, UsageError
 from streamsal.evaluation.labels import Row, read_rows, to_seconds
 from streamsal.events import Skim
 from streamsal.files import read_text
@@ -40,13 +40,21 @@ class Listed(NamedTuple):
         return min(abs(a - b) for a in ours for b in theirs) <= max(self.slack, other.slack)
 
 
+def check_edits(path: Path | None) -> None:
+    """Fail before the analysis if the list cannot be read after it."""
+    if path and path.exists() and not path.is_file():
+        raise UsageError(f"--edit takes a file, and {path} is a pipe, a device or a folder")
+    if path:
+        read_text(path)
+
+
 def read_edits(path: Path, programme: Programme, what: str) -> list[Part]:
     """The spans in the list's order, on whole frames. `what` chooses among saved events."""
     text = read_text(path).lstrip()
     if '"OTIO_SCHEMA"' in text[:1000]:
         spans = from_otio(path, text, programme)
     elif text.startswith("{"):
-        spans = _from_events(path, what)
+        spans = _from_events(path, programme, what)
     elif text.startswith("<"):
         raise StreamsalError(f"{path} is XML; export the timeline as an EDL or as OTIO")
     elif is_edl(text):
@@ -65,7 +73,7 @@ def read_edits(path: Path, programme: Programme, what: str) -> list[Part]:
     return parts
 
 
-def _from_events(path: Path, what: str) -> list[tuple[float, float]]:
+def _from_events(path: Path, programme: Programme, what: str) -> list[tuple[float, float]]:
     from streamsal.bus.event_file import read_events
     from streamsal.outputs.exports.cutlist import Choices, CutList
     from streamsal.outputs.exports.saved import choose_run
@@ -75,6 +83,10 @@ def _from_events(path: Path, what: str) -> list[tuple[float, float]]:
     if {event.type for event in events} - {"stream", "keywords"} == {"skim"} or what == "skim":
         return [(event.time, event.end) for event in events if isinstance(event, Skim)]
     run = choose_run(events, what)
+    for event in run.events:
+        if run.ended and event.time > run.ended.time:
+            raise StreamsalError(f"{path} has a {event.type} at {event.time:g} s, after its end")
+    run.ended = run.ended or programme.ended  # The boundaries alone may have been kept.
     return [(span.start.time, span.end.time) for span in CutList(run, what, Choices()).spans]
 
 

@@ -1,6 +1,7 @@
 """Lists that a person corrected."""
 
 import json
+import os
 
 import av
 import opentimelineio as otio
@@ -12,7 +13,7 @@ from streamsal.errors import StreamsalError
 from streamsal.outputs.exports.cutlist import Choices
 from streamsal.outputs.exports.formats import export
 from streamsal.outputs.exports.table import write_table
-from streamsal.programme.edits import read_edits
+from streamsal.programme.edits import check_edits, read_edits
 from streamsal.programme.timelines import from_edl
 
 SHOTS = [(0, 3.6), (3.6, 6.4), (6.4, 8)]
@@ -38,6 +39,15 @@ def test_the_table_and_events_come_back(programme, read):
     lines = [encode_line(event).decode() for event in programme.events]
     kept = [line for line in lines if '"shot","v"' not in line or '"time":3.6' not in line]
     assert read("".join(kept)) == [(0, 6.4), (6.4, 8)]
+    assert read("".join(line for line in lines if line.startswith('{"type":"shot"'))) == SHOTS
+    with pytest.raises(StreamsalError, match="shot at 36 s, after its end"):
+        read("".join(lines).replace('"time":3.6,', '"time":36,'))
+
+
+def test_a_pipe_is_refused_before_it_is_used_up(tmp_path):
+    os.mkfifo(tmp_path / "list")
+    with pytest.raises(StreamsalError, match="is a pipe"):
+        check_edits(tmp_path / "list")
 
 
 @pytest.mark.parametrize(
