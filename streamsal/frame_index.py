@@ -64,6 +64,13 @@ class FrameIndex:
     def last_number(self) -> int:
         return max((int(stamps.numbers[-1]) for stamps in self._stamps), default=ABSENT)
 
+    @property
+    def is_even(self) -> bool:
+        """Whether each frame's number follows from its time."""
+        rate = float(self._rate or 0)
+        errors = (((self.start + s.times) * rate - s.numbers)[s.numbers >= 0] for s in self._stamps)
+        return all((abs(error) < 0.6).all() for error in errors)
+
     def number(self, time: float) -> int | None:
         """That of the frame at `time`; at the source's end, one more than the last."""
         nearest = self.nearest(time)

@@ -1,7 +1,6 @@
 """Lists of spans that a person has corrected: events, a table, an EDL or an OTIO timeline."""
 
 import logging
-import math
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +23,8 @@ _HEADINGS = {
     "length": ("length", "duration"),
 }
 
+Headings = dict[str, dict[int, str]]  # For start, end and length, by column.
+
 
 class Listed(NamedTuple):
     """A time as one cell gives it, and how far out its spelling may have put it."""
@@ -31,13 +32,9 @@ class Listed(NamedTuple):
     seconds: float
     slack: float
     cell: str
-    or_else: tuple[
-        float, ...
-    ] = ()  # Some lists count frames by time, as if the rate were constant.
 
     def agrees(self, other: "Listed") -> bool:
-        ours, theirs = ((each.seconds, *each.or_else) for each in (self, other))
-        return min(abs(a - b) for a in ours for b in theirs) <= max(self.slack, other.slack)
+        return abs(self.seconds - other.seconds) <= max(self.slack, other.slack)
 
 
 def check_edits(path: Path | None) -> None:
@@ -92,17 +89,30 @@ def _from_events(path: Path, programme: Programme, what: str) -> list[tuple[floa
 
 def _from_table(path: Path, programme: Programme) -> list[tuple[float, float]]:
     rows = [row for row in read_rows(path) if row[1][0].lower().rstrip("s:") != "total"]
-    headings: dict[str, dict[int, str]] = {"start": {0: ""}, "end": {1: ""}, "length": {}}
+    headings: Headings = {"start": {0: ""}, "end": {1: ""}, "length": {}}
     for index, (_, cells) in enumerate(rows):
         named = _columns(cells)
         if named["start"] and (named["end"] or named["length"]):
             rows = rows[index + 1 :]
             headings = {edge: _timed(columns, rows) for edge, columns in named.items()}
+            if not programme.index.is_even:
+                headings = _without_frames(path, headings)
             break
     else:
         if rows and all(len(cells) > 2 and all(map(_is_time, cells[:3])) for _, cells in rows):
             raise StreamsalError(f"{path} has three columns of numbers; head two as start and end")
     return [_span(f"{path}, line {row[0]}", row, headings, programme) for row in rows]
+
+
+def _without_frames(path: Path, headings: Headings) -> Headings:
+    """At a variable rate, each program numbers frames in its own way."""
+    timed = {
+        edge: {at: heading for at, heading in columns.items() if "frame" not in heading} or columns
+        for edge, columns in headings.items()
+    }
+    if timed != headings:
+        log.info("%s: the frame rate varies, so its times are read and not its frames", path)
+    return timed
 
 
 def _is_time(cell: str) -> bool:
@@ -119,7 +129,7 @@ def _timed(columns: dict[int, str], rows: list[Row]) -> dict[int, str]:
     } or columns
 
 
-def _columns(cells: list[str]) -> dict[str, dict[int, str]]:
+def _columns(cells: list[str]) -> Headings:
     words = [re.split(r"[\W_]+", cell.lower())[0] for cell in cells]
     return {
         edge: {at: cells[at].lower() for at, word in enumerate(words) if word in known}
@@ -127,9 +137,7 @@ def _columns(cells: list[str]) -> dict[str, dict[int, str]]:
     }
 
 
-def _span(
-    where: str, row: Row, headings: dict[str, dict[int, str]], programme: Programme
-) -> tuple[float, float]:
+def _span(where: str, row: Row, headings: Headings, programme: Programme) -> tuple[float, float]:
     """Where columns disagree, those that fit the row's length are the ones left uncorrected."""
     cells = row[1]
     listed = [
@@ -193,13 +201,12 @@ def _listed(cell: str, heading: str, programme: Programme) -> Listed | None:
 def _listed_frame(number: int, cell: str, programme: Programme) -> Listed:
     frame, index = float(1 / programme.rate), programme.index
     if (known := index.time_of(number)) is not None:
-        return Listed(programme.start + known, frame * 0.7, cell, (number * frame,))
-    is_excerpt = programme.settings.input.is_excerpt
-    if programme.has_picture and number > index.last_number and not is_excerpt:
-        readings = number * frame, programme.end
-        return Listed(max(readings), frame * 0.7, cell, readings)
-    # Outside an excerpt, frames were not counted, so any other column knows better.
-    return Listed(number * frame, math.inf if is_excerpt else frame * 0.7, cell)
+        return Listed(programme.start + known, frame * 0.7, cell)
+    last = index.time_of(index.last_number) if programme.has_picture else None
+    if last is None or number < index.last_number or programme.settings.input.is_excerpt:
+        return Listed(number * frame, frame * 0.7, cell)
+    # After the last picture comes the end, which the sound may put later.
+    return Listed(max(number * frame, programme.end), programme.end - last, cell)
 
 
 def _distinct(cells: list[Listed | None]) -> list[Listed]:

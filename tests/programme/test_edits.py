@@ -141,6 +141,14 @@ def test_our_tables_come_back_at_a_variable_drop_frame_rate(uneven, what, tmp_pa
         assert [edge for part in parts for edge in (part.start, part.end)] == edges
 
 
+def test_at_a_variable_rate_times_overrule_frames(uneven, tmp_path):
+    (path := tmp_path / "list.csv").write_text(
+        "Start Frame,Start,End Frame,End\n23,1.001,45,2.002\n"
+    )
+    [part] = read_edits(path, uneven, "shots")
+    assert (part.start, part.end) == pytest.approx((1.001, 2.002), abs=0.04)
+
+
 def test_an_edl_counts_each_event_as_the_line_above_it_says(uneven, tmp_path):
     event = EVENT.replace("00:00:02:10", "00:10:00:00")
     (path := tmp_path / "list.edl").write_text(
