@@ -60,7 +60,7 @@ class Opener:
         if may_jump:
             chosen = {stream.index for stream in (tracks.video, tracks.audio) if stream}
             packets = repair_timestamp_outliers(packets, chosen)
-        if tracks.sound.chooser.listens:
+        if tracks.sound.listens:
             packets = auditioned(packets, tracks.sound, is_feed=self.is_feed)
         return Part(container, tracks, packets, may_jump)
 

@@ -7,6 +7,7 @@ Its labels are often missing or only a muxer's default, so what the channels car
 from collections.abc import Sequence
 
 import numpy as np
+from av.stream import Disposition
 from msgspec import Struct
 
 from streamsal.stream.block import SAMPLE_RATE
@@ -15,6 +16,7 @@ Mix = tuple[int, ...]  # Channels of a bundle, from 0, in the order of `SPEAKERS
 
 SPEAKERS = ("FL", "FR", "FC", "LFE", "BL", "BR", "SL", "SR")
 LAYOUTS = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}
+ASIDES = Disposition.visual_impaired | Disposition.comment | Disposition.descriptions
 
 _BLOCK = SAMPLE_RATE // 50
 _AUDIBLE = 1e-6  # A mean square of -60 dBFS.
@@ -38,9 +40,25 @@ class SoundTrack(Struct, frozen=True):
     disposition: int = 0
 
 
+def with_width(samples: np.ndarray, width: int) -> np.ndarray:
+    """Where a track's channels change in number, they are repeated or left out."""
+    return samples if samples.shape[1] == width else samples[:, np.arange(width) % samples.shape[1]]
+
+
 def bundles(tracks: Sequence[SoundTrack]) -> list[range]:
     starts = [at for at, track in enumerate(tracks) if not (at and track.joins)]
     return list(map(range, starts, [*starts[1:], len(tracks)]))
+
+
+def candidates(tracks: Sequence[SoundTrack]) -> list[range]:
+    """The bundles that may hold the main mix: the first, and any that is not said to differ."""
+
+    def may_stand_in(track: SoundTrack) -> bool:
+        languages = {tracks[0].language, track.language} - {None, "und"}
+        is_heard = bool(tracks[0].speakers and track.speakers)
+        return is_heard and len(languages) < 2 and not track.disposition & ASIDES
+
+    return [b for b in bundles(tracks) if not b.start or may_stand_in(tracks[b.start])]
 
 
 class MixChooser:
@@ -62,8 +80,12 @@ class MixChooser:
         self._forget()
 
     @property
+    def has_content(self) -> bool:
+        return bool(self.content.any())
+
+    @property
     def content_seconds(self) -> float:
-        return self._blocks * _BLOCK / SAMPLE_RATE if self.content.any() else 0.0
+        return self._blocks * _BLOCK / SAMPLE_RATE if self.has_content else 0.0
 
     @property
     def awaits_centre(self) -> bool:
@@ -71,21 +93,21 @@ class MixChooser:
         return len(self.content) >= 6 and not self._ever_audible[2]
 
     def hear(self, samples: np.ndarray) -> None:
-        """Take half a second or so, with a column for each channel."""
-        whole = samples[: len(samples) // _BLOCK * _BLOCK]
+        """Take half a second or so, with a column for each channel; or a plain track's downmix."""
+        whole = with_width(samples[: len(samples) // _BLOCK * _BLOCK], len(self.content))
         blocks = np.ascontiguousarray(whole.T).reshape(len(self.content), -1, _BLOCK)
         squares = blocks**2
         power = squares.mean(axis=2)
         audible = power > _AUDIBLE
         steady = audible & (power > _STEADY * squares.max(axis=2))
         content = (audible & ~steady).sum(axis=1) >= _LEAST_BLOCKS
-        if content.any() and not self.content.any():
+        if content.any() and not self.has_content:
             self._forget()  # Line-up tone says nothing of what follows it.
         self.content |= content
-        if self.content.any() and not content.any():
+        if self.has_content and not content.any():
             return
         self._ever_audible |= audible.any(axis=1)
-        if self._blocks < _SETTLED or not self.content.any():
+        if self._blocks < _SETTLED or not self.has_content:
             high = audible & ((np.diff(blocks) ** 2).mean(axis=2) > _ABOVE_LFE * power)
             self._blocks += blocks.shape[1]
             self._high += high.sum(axis=1)
@@ -120,7 +142,7 @@ class MixChooser:
     def _is_spare(self, channel: int) -> bool:
         """Whether it has only tone, while others have content."""
         has_tone = self._tone[channel] > self._blocks / 2
-        return bool(has_tone and self.content.any() and not self.content[channel])
+        return bool(has_tone and self.has_content and not self.content[channel])
 
     def _pair(self, at: int) -> Mix | None:
         owners = self.owners[at : at + 2]

@@ -1,11 +1,12 @@
 """Samples at one rate, with a column for each channel, from packets in any format."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import av
 import numpy as np
 
-from streamsal.ingest.mixes import MixChooser
+from streamsal.ingest.mixes import MixChooser, with_width
 from streamsal.stream.block import SAMPLE_RATE, Track
 
 _TOLERANCE = SAMPLE_RATE // 10  # Timestamps this close to the count of samples only jitter.
@@ -17,9 +18,9 @@ _STOPPED = 4 * SAMPLE_RATE  # A track that is this far behind its bundle is not 
 class BundleBuffer:
     """The tracks of a bundle, side by side."""
 
-    def __init__(self) -> None:
-        self.tracks = [TrackBuffer(0)]
-        self._given = self._asked = 0
+    def __init__(self, start: float = 0.0) -> None:
+        self._given = self._asked = round(start * SAMPLE_RATE)
+        self.tracks = [TrackBuffer(self._asked)]
 
     def expect(self, chooser: MixChooser) -> None:
         """The next packets are of this bundle. What is held of the last is still given out."""
@@ -28,13 +29,6 @@ class BundleBuffer:
         del self.tracks[len(widths) :]
         for track, width in zip(self.tracks, widths, strict=True):
             track.width = width
-
-    @property
-    def reached(self) -> float:
-        if len(self.tracks) == 1:
-            return self.tracks[0].stop / SAMPLE_RATE
-        least = max(track.decoded for track in self.tracks) - _STOPPED
-        return min(track.stop for track in self.tracks if track.decoded >= least) / SAMPLE_RATE
 
     def take(self, until: float, *, missing: bool) -> Track | None:
         """The sound up to `until`. What has not come is silence, unless it is `missing`."""
@@ -133,9 +127,12 @@ class TrackBuffer:
         self.stop = self.decoded = self.stop + len(samples)
 
 
-def with_width(samples: np.ndarray, width: int) -> np.ndarray:
-    """Where a track's channels change in number, they are repeated or left out."""
-    return samples if samples.shape[1] == width else samples[:, np.arange(width) % samples.shape[1]]
+def reached(tracks: Sequence[TrackBuffer]) -> float:
+    """The time up to which all have come, but for any that has stopped."""
+    if len(tracks) == 1:
+        return tracks[0].stop / SAMPLE_RATE
+    least = max(track.decoded for track in tracks) - _STOPPED
+    return min(track.stop for track in tracks if track.decoded >= least) / SAMPLE_RATE
 
 
 def _bounded(samples: np.ndarray) -> np.ndarray:

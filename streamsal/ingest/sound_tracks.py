@@ -2,22 +2,26 @@
 
 import re
 from itertools import groupby, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from av.stream import Disposition
 from msgspec.structs import replace
 
 from streamsal.errors import UsageError
-from streamsal.ingest.mixes import MixChooser, SoundTrack, bundles
+from streamsal.ingest.mixes import ASIDES, MixChooser, SoundTrack, bundles, candidates
 
-ASIDES = Disposition.visual_impaired | Disposition.comment | Disposition.descriptions
 # Other codecs exploit or filter channels by their loudspeakers, so their labels hold.
 _TRANSPARENT = ("pcm_", "s302m", "flac", "alac", "wavpack")
 _MOST_LABELLED = 8
 
 
+class Bundle(NamedTuple):
+    streams: list[Any]
+    chooser: MixChooser
+
+
 class SoundTracks:
-    """`streams` are those that clips keep. The first of them make the `bundle` that is analysed."""
+    """`streams` are those that clips keep, beginning with the default track's bundle."""
 
     def __init__(
         self, offered: list[Any], audio: int | str | None, channels: int | str | None
@@ -36,24 +40,44 @@ class SoundTracks:
         if count and (channels is not None or (by_number and size > 1)):
             tracks[0] = replace(tracks[0], picked=_picked(channels, count))
         kept = size if self._is_chosen else len(tracks)
-        self.streams, self.tracks, self.bundle = streams[:kept], tracks[:kept], streams[:size]
-        self.chooser = MixChooser(tracks[:size])
+        self.streams, self.tracks = streams[:kept], tracks[:kept]
+        self._candidates = [
+            Bundle(streams[bundle.start : bundle.stop], MixChooser([tracks[at] for at in bundle]))
+            for bundle in candidates(self.tracks) or [range(0)]
+        ]
+
+    @property
+    def main(self) -> Bundle:
+        """The one that is analysed: the first that has had content, or else the first."""
+        return max(self._candidates, key=lambda bundle: bundle.chooser.has_content)
+
+    @property
+    def contenders(self) -> list[Bundle]:
+        """Those that are the main one, or may yet become it."""
+        main, every = self.main, self._candidates
+        return every[: every.index(main) + 1] if main.chooser.has_content else every
+
+    @property
+    def listens(self) -> bool:
+        """Whether what is analysed depends on what the channels carry."""
+        return len(self.contenders) > 1 or self.main.chooser.listens
 
     def heard(self) -> dict[Any, list[int]]:
         """The streams that are analysed, each with the channels that are, from 1."""
-        if self.chooser.is_plain:
-            return {s: [*range(1, s.codec_context.channels + 1)] for s in self.bundle}
-        owners = self.chooser.owners
+        streams, chooser = self.main
+        if chooser.is_plain:
+            return {s: [*range(1, s.codec_context.channels + 1)] for s in streams}
+        owners = chooser.owners
         return {
-            self.bundle[owner]: [channel - owners.index(owner) + 1 for channel in channels]
-            for owner, channels in groupby(sorted(self.chooser.heard()), owners.__getitem__)
+            streams[owner]: [channel - owners.index(owner) + 1 for channel in channels]
+            for owner, channels in groupby(sorted(chooser.heard()), owners.__getitem__)
         }
 
     def explain(self) -> str | None:
         """What is analysed, if it was one of several things that the user might have meant."""
-        if self._is_chosen or not self.bundle:
+        if self._is_chosen or not self.streams:
             return None
-        heard, count = self.heard(), len(self.chooser.owners)
+        heard, count = self.heard(), len(self.main.chooser.owners)
         (first, channels), *_ = heard.items()
         if len(channels) < first.codec_context.channels:
             which = f"{_numbers('channel', channels)} of sound track {first.index}"

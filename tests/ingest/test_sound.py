@@ -126,6 +126,35 @@ def test_content_that_begins_after_line_up_is_found(deliver):
     assert heard(path) == "ab"
 
 
+@pytest.mark.parametrize(
+    ("name", "codec", "spare"),
+    [("a.ts", "mp2", "t t"), ("a.mp4", "aac", "t"), ("a.mkv", "ac3", "_ _ _ _ _ _")],
+)
+def test_a_coded_default_track_without_content_gives_way(deliver, name, codec, spare):
+    path = deliver(name, spare, "a b", "c d", options=f"-c:a {codec}")
+    events = analysed(path, only="signals")
+    assert (heard(path), used(events[0])) == ("ab", {2: None})
+    assert not of(events, "format") and not of(events, "signal")
+    assert tracks_of(split(path, [1, 2])[0]) == ["a b", spare, "c d"]
+
+
+def test_a_coded_default_track_is_taken_once_it_has_content(deliver):
+    path = deliver("a.ts", "______a_ ______b_", "c d", options="-c:a mp2", seconds=8)
+    events = analysed(path, only="signals")
+    [change] = of(events, "format")
+    assert (used(events[0]), used(change)) == ({2: None}, {1: None})
+    assert change["time"] == pytest.approx(6.5, abs=0.6)
+    assert not decoded(path).sound.values[-8000:].any()
+
+
+@pytest.mark.parametrize(
+    "label", ["-metadata:s:1 language=eng -metadata:s:2 language=fra", "-disposition:2 comment"]
+)
+def test_a_silent_default_track_is_not_given_up_for_other_matter(deliver, label):
+    path = deliver("a.mkv", "_ _", "a b", options=f"-c:a mp2 {label}")
+    assert used(analysed(path, only="shots")[0]) == {1: None}
+
+
 def test_the_user_picks_tracks_or_channels(deliver):
     monos, coded = deliver("a.mxf", *"abcd"), deliver("b.ts", "a b", options="-c:a mp2")
     assert heard(monos, audio=1) == "a"

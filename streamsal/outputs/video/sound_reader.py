@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator
 import av
 import numpy as np
 
-from streamsal.ingest.mixes import LAYOUTS
-from streamsal.ingest.samples import with_width
+from streamsal.ingest.mixes import LAYOUTS, with_width
 from streamsal.outputs.video.packets import FootagePacket
 
 _RUN_UP = 0.25  # Seconds that a decoder needs to settle.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamsal.ingest.mixes import MixChooser, SoundTrack, bundles
+from streamsal.ingest.mixes import MixChooser, SoundTrack, bundles, candidates
 from streamsal.ingest.sound import Audition
 from streamsal.outputs.video.packets import CodedTrack, FootagePacket, Packets
 from streamsal.outputs.video.sound_reader import SoundReader
@@ -53,9 +53,7 @@ class Sounds:
     def clip_tracks(self) -> list[ClipTrack]:
         """One for each mix, the main one first."""
         tracks = []
-        for bundle, chooser in self._choosers:
-            if chooser.listens:
-                self._audition(bundle, chooser)
+        for bundle, chooser in self._main_first():
             first = sum(reader.channels for reader in self.readers[: bundle.start])
             if chooser.is_plain:
                 rows = range(first, first + self.readers[bundle.start].channels)
@@ -70,6 +68,17 @@ class Sounds:
         """`count` samples from `start`, a second at a time, with silence for what is missing."""
         seconds = zip(*(reader.samples(start, count) for reader in self.readers), strict=True)
         return map(np.vstack, seconds)
+
+    def _main_first(self) -> list[tuple[range, MixChooser]]:
+        """The bundles, each heard if that tells its mixes, or whether it is the main one."""
+        contenders, main = candidates(self._tracks), None
+        for bundle, chooser in self._choosers:
+            contends = not main and len(contenders) > 1 and bundle in contenders
+            if chooser.listens or contends:
+                self._audition(bundle, chooser)
+            if contends and chooser.has_content:
+                main = bundle
+        return sorted(self._choosers, key=lambda pair: pair[0] != main)
 
     def _audition(self, bundle: range, chooser: MixChooser) -> None:
         audition = Audition(chooser)
