@@ -13,6 +13,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from itertools import pairwise
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from ttconv import model
@@ -26,8 +27,10 @@ from streamsal.ingest.captions.timed_text import MAX_CUE_CHARACTERS, Document, T
 
 _MOST_ELEMENTS = 200_000  # Ten times those of a feature film.
 _MOST_CHARACTERS = 32 << 20  # In all cues: a paragraph is repeated whenever a part of it changes.
+_MOST_STEPS = 100  # Of one element's animation: each lays out all within it anew.
 _UNENDING = 10.0  # Seconds for the last text, if it has no end.
 _FOREVER = 10**9
+_TIMED = {f"{{{namespaces.TTML}}}{name}" for name in ("div", "p", "span", "set")}
 _STL_HEADER, _STL_BLOCK, _STL_COMMENT_FLAG = 1024, 128, 15
 _DRAFT_NAMESPACE = re.compile(r"http://www\.w3\.org/2006/\d\d/ttaf1")
 _LOOSE_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+)([.:]\d+)?(?:\.\d+)?")
@@ -39,6 +42,22 @@ _HIDING = {
     StyleProperties.Display: DisplayType.none,
     StyleProperties.Visibility: VisibilityType.hidden,
 }
+
+
+_Clock = attributes.TemporalAttributeParsingContext
+
+
+class _Showing(NamedTuple):
+    """When an element is shown, and the `origin` from which the times within it count."""
+
+    origin: float = 0.0
+    start: float = 0.0
+    end: float = math.inf
+
+    def part(self, begin: Fraction | None, end: Fraction | None) -> "_Showing":
+        origin = round(self.origin + float(begin or 0), 6)
+        stop = math.inf if end is None else round(self.origin + float(end), 6)
+        return _Showing(origin, max(self.start, origin), min(self.end, stop))
 
 
 class _Fault(Exception):
@@ -67,17 +86,23 @@ def parse_ttml(text: str) -> Document:
     try:
         root = ElementTree.fromstring(_DRAFT_NAMESPACE.sub(namespaces.TTML, text.strip()))
         _conform(root)
+        clock = _Clock(
+            attributes.FrameRateAttribute.extract(root),
+            attributes.TickRateAttribute.extract(root),
+            attributes.TimeBaseAttribute.extract(root),
+            attributes.DropModeAttribute.extract(root),
+        )
+        for body in root.iterfind("{*}body"):
+            _state_times(body, 0.0, clock)
         if (document := reader.to_model(ElementTree.ElementTree(root))) is None:
             raise ValueError("it is XML, but not TTML")
         counting = None
-        if attributes.TimeBaseAttribute.extract(root) is attributes.TimeBase.smpte:
-            drops = attributes.DropModeAttribute.extract(root) is not attributes.DropMode.nonDrop
-            counting = _counting(attributes.FrameRateAttribute.extract(root), drops)
+        if clock.time_base is attributes.TimeBase.smpte:
+            drops = clock.drop_mode is not attributes.DropMode.nonDrop
+            counting = _counting(clock.frame_rate, drops)
         return Document(_cues(document), document.get_lang(), counting)
     except RecursionError:
         raise ValueError("its elements or styles are nested too deeply") from None
-    except TypeError:
-        raise ValueError("its timing is invalid, as when a sequence has no end midway") from None
     except _FAULTS as error:
         raise ValueError(str(error)) from None
 
@@ -119,21 +144,40 @@ def _conform(root: ElementTree.Element) -> None:
         division.extend(body)
         body.clear()
         body.append(division)
-    _leave_open(root)
 
 
-def _leave_open(parent: ElementTree.Element) -> None:
-    """ttconv ends an element that has only a `begin` too early, by that much, and loses text."""
-    for element in () if parent.get("timeContainer") == "seq" else parent:
-        if element.attrib.keys() & {"begin", "end", "dur"} == {"begin"}:
-            element.set("dur", f"{_FOREVER}s")
-        _leave_open(element)
+def _state_times(element: ElementTree.Element, earliest: float, clock: _Clock) -> float:
+    """Give it and all within it a plain `begin` and `end`, and return when it is over.
+
+    Times count from the parent's beginning. Left to ttconv, a container that has no stated end is
+    cut short by as much as it begins late, and a sequence fails at a part that never ends.
+    """
+    begin = earliest + float(attributes.BeginAttribute.extract(clock, element) or 0)
+    ends = (
+        (earliest, attributes.EndAttribute.extract(clock, element)),
+        (begin, attributes.DurAttribute.extract(clock, element)),
+    )
+    stated = min((start + float(time) for start, time in ends if time is not None), default=None)
+    in_sequence, length = element.attrib.pop("timeContainer", None) == "seq", 0.0
+    for child in element:
+        if child.tag in _TIMED:
+            length = max(length, _state_times(child, length if in_sequence else 0.0, clock))
+        if in_sequence:  # There, bare text takes no time.
+            child.tail = None
+    if in_sequence:
+        element.text = None
+    if any(text and text.strip() for text in (element.text, *(child.tail for child in element))):
+        length = _FOREVER
+    element.attrib.pop("dur", None)
+    element.set("begin", f"{begin:.9f}s")
+    element.set("end", f"{_FOREVER if stated is None else max(stated, begin):.9f}s")
+    return begin + length if stated is None else max(stated, begin)
 
 
 def _cues(document: model.ContentDocument) -> list[TimedText]:
     body, cues, size = document.get_body(), [], 0
-    for paragraph, start, end in () if body is None else _within(body, model.P, 0.0, math.inf):
-        for cue in _paragraph_cues(paragraph, start, end):
+    for paragraph, showing in () if body is None else _within(body, model.P, _Showing()):
+        for cue in _paragraph_cues(paragraph, showing):
             cues.append(cue)
             if (size := size + len(cue[2])) > _MOST_CHARACTERS:
                 raise ValueError("it has too much text")
@@ -146,13 +190,13 @@ def _cues(document: model.ContentDocument) -> list[TimedText]:
     return [(start, end, tidy(text)) for start, end, text in cues]
 
 
-def _paragraph_cues(paragraph: model.P, start: float, end: float) -> Iterator[TimedText]:
+def _paragraph_cues(paragraph: model.P, showing: _Showing) -> Iterator[TimedText]:
     """One for each stretch in which the paragraph shows the same."""
     pieces: list[str] = []
     changes: defaultdict[float, set[int]] = defaultdict(set)  # The pieces that come or go.
     space = ""
     for child in paragraph:
-        for leaf, first, last in _within(child, (model.Text, model.Br), start, end):
+        for leaf, (_, first, last) in _within(child, (model.Text, model.Br), showing):
             text = "\n" if isinstance(leaf, model.Br) else leaf.get_text()
             if isinstance(leaf, model.Text) and leaf.parent().get_space().value != "preserve":
                 text = text.replace("\n", " ")
@@ -172,23 +216,38 @@ def _paragraph_cues(paragraph: model.P, start: float, end: float) -> Iterator[Ti
 
 
 def _within(
-    element: model.ContentElement, kinds: type | tuple[type, ...], start: float, end: float
-) -> Iterator[tuple[model.ContentElement, float, float]]:
-    """The elements of these kinds that are ever shown, and when. The times are the parent's."""
-    if (stated := element.get_end()) is not None:
-        end = min(end, round(start + float(stated), 9))
-    start = round(start + float(element.get_begin() or 0), 9)
-    if start >= end or isinstance(element, model.Rt | model.Rp) or _is_hidden(element):
+    element: model.ContentElement, kinds: type | tuple[type, ...], parent: _Showing
+) -> Iterator[tuple[model.ContentElement, _Showing]]:
+    """The elements of these kinds, once for each time that they are shown."""
+    if isinstance(element, model.Rt | model.Rp):
         return
-    if isinstance(element, kinds):
-        yield element, start, end
-    else:
-        for child in element:
-            yield from _within(child, kinds, start, end)
+    limits = [parent]
+    if (region := element.get_region()) is not None:
+        framed = _showings(region, parent._replace(origin=0.0))
+        limits = [showing._replace(origin=parent.origin) for showing in framed]
+    for showing in (showing for limit in limits for showing in _showings(element, limit)):
+        if isinstance(element, kinds):
+            yield element, showing
+        else:
+            for child in element:
+                yield from _within(child, kinds, showing)
 
 
-def _is_hidden(element: model.ContentElement) -> bool:
-    changed = {step.style_property for step in element.iter_animation_steps()}
-    return any(
-        element.get_style(key) is hides for key, hides in _HIDING.items() if key not in changed
-    )
+def _showings(element: model.ContentElement, parent: _Showing) -> Iterator[_Showing]:
+    """The stretches of its parent's in which neither its times nor its styles hide it."""
+    own = parent.part(element.get_begin(), element.get_end())
+    steps = [
+        (own.part(step.begin, step.end), step)
+        for step in element.iter_animation_steps()
+        if step.style_property in _HIDING
+    ]
+    if len(steps) > _MOST_STEPS:
+        raise ValueError(f"an element is hidden or shown over {_MOST_STEPS} times")
+    edges = {own.start, own.end, *(edge for on, _ in steps for edge in (on.start, on.end))}
+    for start, end in pairwise(sorted(edge for edge in edges if own.start <= edge <= own.end)):
+        styles = {key: element.get_style(key) for key in _HIDING}
+        styles |= {
+            step.style_property: step.value for on, step in steps if on.start <= start < on.end
+        }
+        if not any(styles[key] is hides for key, hides in _HIDING.items()):
+            yield _Showing(own.origin, start, end)

@@ -98,6 +98,17 @@ def test_every_form_gives_the_same_cues(tmp_path, form):
             '<div timeContainer="seq"><p dur="2s">A</p><p begin="1s" dur="2s">B</p></div>',
             [(0, 2, "A"), (3, 5, "B")],
         ),
+        (
+            '<div timeContainer="seq"><div><p dur="2s">A</p></div><div><p dur="2s">B</p></div>'
+            '<p begin="1s"> <span dur="1s">C</span> </p><p>D</p><p dur="1s">Never</p></div>',
+            [(0, 2, "A"), (2, 4, "B"), (5, 6, "C"), (6, 16, "D")],
+        ),
+        (
+            '<div><p begin="1s" end="9s" tts:display="none">'
+            '<set begin="2s" dur="3s" tts:display="auto"/>A</p></div>',
+            [(3, 6, "A")],
+        ),
+        ('<div begin="1s"><p region="late">A</p></div>', [(4, 6, "A")]),
         ('<div><p begin="1s">A</p><p begin="4s">B</p></div>', [(1, 4, "A"), (4, 14, "B")]),
         ('<div end="3s"><p begin="1s" end="9s">A</p><p begin="4s">B</p></div>', [(1, 3, "A")]),
         (
@@ -111,11 +122,12 @@ def test_every_form_gives_the_same_cues(tmp_path, form):
             [(0, 1, "空")],
         ),
     ],
-    ids=["sequence", "no end", "cut by its parent", "timed span", "hidden", "ruby"],
+    ids=["sequence", "nested", "set", "region", "no end", "cut short", "span", "hidden", "ruby"],
 )
 def test_ttml_timing(tmp_path, body, cues):
     names = 'xmlns="http://www.w3.org/ns/ttml" xmlns:tts="http://www.w3.org/ns/ttml#styling"'
-    assert read(tmp_path, f"<tt {names}><body>{body}</body></tt>") == cues
+    head = '<head><layout><region xml:id="late" begin="4s" end="6s"/></layout></head>'
+    assert read(tmp_path, f"<tt {names}>{head}<body>{body}</body></tt>") == cues
 
 
 def test_stl_keeps_subtitles_that_overlap_and_drops_comments(tmp_path):
@@ -156,7 +168,6 @@ def test_other_code_pages_are_named(tmp_path):
         (TTML.replace("1984", "<p>A paragraph in another</p>"), "Children"),
         (TTML.replace('"1000"', '"0"'), "cannot read"),
         (TTML.replace('"1s"', f'"{"9" * 400}s"'), "cannot read"),
-        (TTML.replace("<body><div>", '<body><div timeContainer="seq"><p>A</p>'), "a sequence"),
         (stl(CUES)[:-5], "cut short"),
         ("Scenarist_SCC V1.0\n\n00:00:01:00 94ae 94", "line 3 is not a timecode"),
         (SRT.replace("04,000", "0x,000"), "cannot read the times"),
