@@ -98,7 +98,10 @@ class Grey(Struct, frozen=True):
 
 
 class Caption(Struct, frozen=True):
-    """Subtitle text as it was carried. `known` is when it arrived, which may be after `end`."""
+    """Subtitle text as it was carried. `known` is when it arrived, which may be after `end`.
+
+    One whose end was only estimated may come again, with the same start and text.
+    """
 
     known: float
     start: float

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import deque
 from itertools import pairwise
 
 from streamsal.stream.block import Caption
@@ -38,6 +39,7 @@ _LEADER = re.compile(r"^(?:[> ]|-(?!\d))+")  # It marks a new speaker; a minus s
 _OPENING = re.compile(r"(?:(?<= )(?:[-\u2013\u2014«„“¿¡] )?\S*|[\u300c\u300e¿¡$€£¥]*)$")
 
 _TOUCHING = 0.06  # Seconds between two cues that are really one, cut in two.
+_MOST_SHOWN = 16  # Captions on the screen at once.
 _SCROLLING = 5.0  # The longest blank after which a roll-up caption comes back.
 
 
@@ -95,11 +97,16 @@ class Repeats:
     def __init__(self) -> None:
         self._shown: list[str] = []
         self._until = 0.0
+        self._recent: deque[tuple[float, str]] = deque(maxlen=_MOST_SHOWN)
 
     def fresh(self, caption: Caption) -> str | None:
         """The newly spoken text, or None where the caption only prolongs the previous one."""
         lines = spoken_lines(caption.text)
         if not lines:
+            return ""
+        if (key := (caption.start, caption.text)) not in self._recent:
+            self._recent.append(key)
+        elif key != self._recent[-1]:  # It is given again with its end, after others have begun.
             return ""
         shown, gap, text = self._shown, caption.start - self._until, " ".join(lines)
         self._shown, self._until = lines, caption.end

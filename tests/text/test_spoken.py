@@ -63,6 +63,7 @@ def test_an_aside_leaves_no_gap_before_punctuation():
         ),
         ([(0, 1, "We"), (1, 2, "We sail"), (2, 3, "We sail now")], ["We", "sail", "now"]),
         ([(0, 2, "Cut in two"), (2, 3, "Cut in two")], ["Cut in two", None]),
+        ([(0, 1, "One"), (0, 1, "Two"), (0, 3, "One"), (0, 3, "Two")], ["One", "Two", "", None]),
         ([(0, 1, "Emo?"), (1.5, 2, "Emo?")], ["Emo?", "Emo?"]),
         ([(0, 1, "No."), (1, 2, "No, never.")], ["No.", "No, never."]),
     ],

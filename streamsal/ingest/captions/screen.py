@@ -1,4 +1,4 @@
-"""The rows that closed captions are written into. Each line is given once, when it is complete."""
+"""The rows that closed captions are written into. Each line is given when it is complete."""
 
 from msgspec.structs import replace
 
@@ -60,9 +60,11 @@ class Screen:
         self._ready.append(caption)
 
     def hide(self, time: float) -> None:
-        """A pop-on caption gets its true end, if it has not been taken yet."""
-        if self._ready and self._ready[-1] is self._shown:
-            self._ready[-1] = replace(self._ready[-1], end=max(time - self._delay, 0))
+        """A pop-on caption gets its true end. If it has been taken already, it is given again."""
+        if shown := self._shown:
+            is_waiting = bool(self._ready) and self._ready[-1] is shown
+            known = self._ready.pop().known if is_waiting else time
+            self._ready.append(replace(shown, known=known, end=max(time - self._delay, 0)))
         self._shown = None
         self.end_line(time)
 

@@ -15,12 +15,16 @@ class Line(NamedTuple):
     text: str
 
 
+def as_last_given(captions: Iterable[Caption]) -> list[Caption]:
+    """Each caption once: one whose end was not known may have been given again, with another."""
+    return list({(caption.start, caption.text): caption for caption in captions}.values())
+
+
 def retime(captions: Sequence[Caption], spans: Iterable[tuple[float, float]]) -> list[Line]:
     """The subtitles of a clip made of `spans`. They never overlap, which MP4 forbids."""
     lines: list[Line] = []
     offset = 0.0
-    # A caption whose end was not known may be given again, with another.
-    final = {(caption.start, caption.text): caption for caption in captions}.values()
+    final = as_last_given(captions)
     for start, end in spans:
         parts = [
             Line(round(low - start + offset, 3), round(high - start + offset, 3), caption.text)

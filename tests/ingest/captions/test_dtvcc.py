@@ -4,6 +4,7 @@ import re
 import pytest
 
 from streamsal.ingest.captions.closed import ClosedCaptions
+from streamsal.outputs.video.subtitles import as_last_given
 from streamsal.text.settings import TextSettings
 from tests.ingest.captions.made import read
 
@@ -33,7 +34,7 @@ def test_a_broadcast_gives_the_expected_text_and_times(data):
     listing = (data / "broadcast/cea608_708_bbb.expected-S1.708.txt").read_text("utf-8")
     lines = ["\n".join(re.findall(r'"([^"]*)"', line)) for line in listing.splitlines()]
     shown = [float(time.replace(",", ".")) for time in re.findall(r"(\d\d,\d+) - \{TGW", listing)]
-    captions = read(data / "broadcast/cea608_708_bbb.ts", text={"service": 1})
+    captions = as_last_given(read(data / "broadcast/cea608_708_bbb.ts", text={"service": 1}))
     assert [caption.text for caption in captions] == list(filter(None, lines))
     assert [caption.start for caption in captions] == pytest.approx(shown, abs=0.05)
 

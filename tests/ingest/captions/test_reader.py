@@ -1,6 +1,7 @@
 import pytest
 
 from streamsal.errors import StreamsalError
+from streamsal.outputs.video.subtitles import as_last_given
 from tests.ingest.captions.made import read
 
 SRT = "1\n00:00:01,000 --> 00:00:02,500\n<i>{}</i>\nsecond line\n"
@@ -70,9 +71,9 @@ def test_an_hls_rendition_across_a_discontinuity(data):
 
 
 def test_captions_in_the_picture(data):
-    captions = read(data / "broadcast/cea608_708_bbb.ts")
+    captions = as_last_given(read(data / "broadcast/cea608_708_bbb.ts"))
     assert captions[1].text == "- FINE.\n20."
-    assert captions[1].start == pytest.approx(3.545, abs=0.05)
+    assert (captions[1].start, captions[1].end) == pytest.approx((3.545, 5.96), abs=0.05)
 
 
 def test_a_very_long_cue_in_a_track_is_split(ffmpeg, tmp_path):
