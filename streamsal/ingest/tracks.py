@@ -72,11 +72,14 @@ class Tracks:
     def start(self) -> float | None:
         """The timestamp, in seconds, from which players and FFmpeg count."""
         if self._programs:  # In a transport stream they go by the tracks that they take.
-            taken: list[Any] = [s for s in (self.video, self.audio) if s]
-            starts = (float(s.start_time * s.time_base) for s in taken if s.start_time is not None)
-            return min(starts, default=None)
+            starts = map(_first_timestamp, (self.video, self.audio))
+            return min((start for start in starts if start is not None), default=None)
         start = self._container.start_time
         return None if start is None else start / av.time_base
+
+    @property
+    def picture_start(self) -> float | None:
+        return _first_timestamp(self.video)
 
     @property
     def count(self) -> int:
@@ -153,6 +156,13 @@ def _frame_rate(video: VideoStream) -> Fraction | None:
         return None
     # A guess far above the average counts fields, or the finest step of a variable rate.
     return usual_rate(rates[-1] if rates[0] > 1.9 * rates[-1] else rates[0])
+
+
+def _first_timestamp(stream: Any) -> float | None:
+    """In seconds, if there is such a stream and its container tells."""
+    if stream is None or stream.start_time is None or not stream.time_base:
+        return None
+    return float(stream.start_time * stream.time_base)
 
 
 def _programs(container: Any) -> dict[int, list[int]]:

@@ -25,16 +25,9 @@ class Timeline(NamedTuple):
     @classmethod
     def of(cls, part: "Part") -> Self:
         tracks = part.tracks
-        starts = {
-            stream.index: float(stream.start_time * stream.time_base)
-            for stream in tracks.streams
-            if stream.type in ("video", "audio")
-            and stream.start_time is not None
-            and stream.time_base
-        }
         # Segments of bare sound get their timestamps from tags, which the container knows not.
-        start = min(starts.values()) if starts and (tracks.video or not part.segmented) else None
-        picture = starts.get(tracks.video.index) if tracks.video else None
+        start = tracks.start if tracks.video or not part.segmented else None
+        picture = tracks.picture_start
         lead = 0.0 if picture is None or start is None else picture - start
         rate = float(tracks.frame_rate or _USUAL_RATE)
         return cls(start, lead, part.duration, tracks.start_timecode, rate)
