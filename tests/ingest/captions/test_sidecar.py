@@ -143,6 +143,12 @@ def test_scc_counts_frames_and_sends_a_pair_in_each(data, name, start, end):
     assert cue[:2] == pytest.approx((start, end), abs=0.001)
 
 
+def test_scc_needs_no_parity_and_a_line_waits_for_the_one_before(tmp_path):
+    lines = ["00:00:01:00 1420 1470 4865 6c6c 6f21 142f", "00:00:01:02 0000 0000 142c"]
+    (cue,) = read(tmp_path, "\n".join(["Scenarist_SCC V1.0", *lines]))
+    assert cue == (pytest.approx(35 * 1.001 / 30), pytest.approx(38 * 1.001 / 30), "Hello!")
+
+
 def test_a_feature_length_scc_agrees_with_ttconv(data):
     path = data / "subtitles/plan9_from_outer_space.scc"
     (theirs,) = scc_reader.to_model(path.read_text()).get_body()
