@@ -128,7 +128,8 @@ def _is_discrete(stream: Any) -> bool:
     context = stream.codec_context
     count = context.channels
     by_codec = context.codec.canonical_name.startswith(_TRANSPARENT)
-    return count > _MOST_LABELLED or (by_codec and count in (1, 2, 4, 6, 8))
+    unlabelled = count > 2 and {channel.name for channel in context.layout.channels} == {"NONE"}
+    return count > _MOST_LABELLED or ((by_codec or unlabelled) and count in (1, 2, 4, 6, 8))
 
 
 def _continues(before: Any, stream: Any) -> bool:

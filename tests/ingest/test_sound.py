@@ -101,6 +101,11 @@ def test_the_main_mix_is_analysed_and_named(deliver, caplog, name, tracks, main,
     assert used(analysed(path, only="shots")[0]) == listed
 
 
+def test_coded_channels_without_loudspeakers_are_a_bundle(deliver):
+    path = deliver("a.mkv", "t t a b c d _ _", options="-c:a libopus -mapping_family 255")
+    assert heard(path) == "ab"
+
+
 def test_a_mix_is_as_loud_in_any_wrapping(deliver):
     stereo = decoded(deliver("a.mov", "a b")).sound.values
     for tracks in (["a", "b", "t", "t"], ["a b _ _ _ _ _ _"]):
