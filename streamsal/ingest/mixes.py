@@ -55,8 +55,7 @@ def candidates(tracks: Sequence[SoundTrack]) -> list[range]:
 
     def may_stand_in(track: SoundTrack) -> bool:
         languages = {tracks[0].language, track.language} - {None, "und"}
-        is_heard = bool(tracks[0].speakers and track.speakers)
-        return is_heard and len(languages) < 2 and not track.disposition & ASIDES
+        return len(languages) < 2 and not track.disposition & ASIDES
 
     return [b for b in bundles(tracks) if not b.start or may_stand_in(tracks[b.start])]
 
@@ -76,7 +75,7 @@ class MixChooser:
         several = len(tracks) > 1 or len(self._speakers) > 2
         self.listens = several and tracks[0].discrete and not self._picked
         self.is_plain = not (self.listens or self._picked)  # One track, to be taken as it says.
-        self.content = np.zeros(len(self._speakers), bool)
+        self.content = np.zeros(len(self._speakers) or 1, bool)  # A late track's are not known.
         self._forget()
 
     @property

@@ -143,6 +143,14 @@ def test_a_coded_default_track_without_content_gives_way(deliver, name, codec, s
     assert tracks_of(split(path, [1, 2])[0]) == ["a b", spare, "c d"]
 
 
+def test_a_default_track_that_is_declared_and_never_sent_gives_way(deliver):
+    path = deliver("a.ts", "c d", "a b", options="-c:a mp2 -streamid 1:255")
+    packets = np.fromfile(path, np.uint8).reshape(-1, 188)
+    packets[packets[:, 2] != 255].tofile(path)
+    assert heard(path) == "ab"
+    assert tracks_of(split(path, [1, 2])[0])[0] == "a b"
+
+
 def test_a_coded_default_track_is_taken_once_it_has_content(deliver):
     path = deliver("a.ts", "______a_ ______b_", "c d", options="-c:a mp2", seconds=8)
     events = analysed(path, only="signals")
