@@ -5,11 +5,12 @@ import math
 import os
 import re
 from collections import deque
+from itertools import pairwise
 from pathlib import Path
 
 from streamsal.errors import StreamsalError
 from streamsal.files import decode_text, read_bytes
-from streamsal.ingest.captions.timed_text import MAX_CUE_CHARACTERS, Document
+from streamsal.ingest.captions.timed_text import MAX_CUE_CHARACTERS, Document, TimedText
 from streamsal.ingest.captions.timeline import Timeline
 from streamsal.stream.block import Caption
 from streamsal.text.languages import language_code
@@ -22,6 +23,8 @@ _QUALIFIERS = ("captions", "subtitles", "subs", "sdh", "cc", "default", "forced"
 _STL = re.compile(rb"...STL\d\d\.01", re.DOTALL)
 # Chapters, our own exports among them, are often saved as `film.vtt` beside the video.
 _CHAPTER = re.compile(r"(Chapter|Scene|Shot|Highlight|Part) \d+")
+_LONGEST_TITLE = 60
+_SHORTEST_CHAPTERS = 15.0  # Seconds, on average.
 
 
 def find_sidecar(video: str | Path, language: str = "en") -> Path | None:
@@ -56,7 +59,7 @@ class Sidecar:
         self._fits = False  # Whether any cue is known to fall in the programme.
         if not self._waiting:
             raise StreamsalError(f"{path} has no subtitles in it")
-        if all(_CHAPTER.fullmatch(text) for _, _, text in self._waiting):
+        if _are_chapters(self._document.cues):
             raise StreamsalError(f"{path} lists chapters, not subtitles")
 
     def align(self, timeline: Timeline, elapsed: float) -> None:
@@ -108,6 +111,15 @@ def read_sidecar(path: str | Path, settings: TextSettings) -> Document:
     tags = [tag for tag in Path(path).stem.split(".")[1:][-2:] if tag.islower() or len(tag) > 3]
     language = next(filter(None, map(_language, [*tags, document.language or ""])), None)
     return document._replace(cues=document.in_order(), language=language)
+
+
+def _are_chapters(cues: list[TimedText]) -> bool:
+    """They are numbered, or else titles of long stretches that leave no moment out."""
+    numbered = [bool(_CHAPTER.fullmatch(text)) for _, _, text in cues]
+    is_tiled = cues[0][0] == 0 and all(a[1] == b[0] for a, b in pairwise(cues))
+    are_titles = all(len(text) <= _LONGEST_TITLE and "\n" not in text for _, _, text in cues)
+    are_long = len(cues) > 1 and cues[-1][1] >= _SHORTEST_CHAPTERS * len(cues)
+    return all(numbered) or (is_tiled and are_titles and (are_long or any(numbered)))
 
 
 def _clock(seconds: float) -> str:

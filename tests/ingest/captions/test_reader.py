@@ -50,8 +50,12 @@ def test_a_given_file_goes_before_a_found_one_and_that_before_a_track(film, tmp_
         read(source, text={"track": 7})
 
 
-def test_exported_chapters_beside_the_video_are_not_speech(film, tmp_path):
-    (tmp_path / "f.vtt").write_text("WEBVTT\n\n1\n00:00.000 --> 00:04.000\nScene 1\n")
+@pytest.mark.parametrize(
+    ("length", "titles"), [(4, ["Scene 1"]), (2, ["Boat", "Shot 2"]), (20, ["Boat", "Lisbon"])]
+)
+def test_exported_chapters_beside_the_video_are_not_speech(film, tmp_path, length, titles):
+    cues = (f"0:{n * length} --> 0:{(n + 1) * length}\n{title}" for n, title in enumerate(titles))
+    (tmp_path / "f.vtt").write_text("\n\n".join(["WEBVTT", *cues]))
     assert read(film("f.mkv", "srt"))[0].text.startswith("Hello")
 
 
