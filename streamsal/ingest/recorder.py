@@ -80,7 +80,7 @@ class Recorder:
         key = track == 0 and (packet.is_keyframe or packet.stream.type == "audio")
         if self._unprobed and key:
             self._unprobed = False
-            if matrix := _probe_matrix(packet):
+            if matrix := probe_matrix(packet):
                 self._amend(track, matrix=matrix)
         if packet.has_sidedata("new_extradata"):
             self._amend(track, extradata=bytes(packet.get_sidedata("new_extradata")))
@@ -177,7 +177,7 @@ def _lock(folder: Path) -> int:
     return descriptor
 
 
-def _probe_matrix(packet: Any) -> bytes | None:
+def probe_matrix(packet: Any) -> bytes | None:
     """A file's rotation tag, which PyAV shows only on frames from a decoder made for that file."""
     if not packet.stream.container.format.name.startswith(("mov", "matroska")):
         return None

@@ -10,6 +10,7 @@ import av
 from av.stream import Disposition, Stream
 
 from streamsal.errors import StreamsalError
+from streamsal.ingest.recorder import probe_matrix
 from streamsal.ingest.tracks import Tracks
 
 log = logging.getLogger(__name__)
@@ -33,10 +34,12 @@ class Remuxer:
         options = _OPTIONS | ({"mpegts_flags": "initial_discontinuity"} if follows else {})
         file: Any = SimpleNamespace(write=write)
         self._muxer = av.open(file, "w", "mpegts", container_options=options)
+        self._unprobed = None if follows else tracks.video
         self._timestamps = _RisingTimestamps()
         self._copies: dict[int, Stream] = {}  # By identity: sound may have a container of its own.
         for track in carried:
             copy = self._copies[id(track)] = self._muxer.add_stream_from_template(track, True)
+            copy.disposition = track.disposition
             if track.language:
                 copy.metadata["language"] = track.language
 
@@ -44,6 +47,10 @@ class Remuxer:
         """A part's packets as they were, each once it has been written."""
         for packet in packets:
             if isinstance(packet, av.Packet) and (copy := self._copies.get(id(packet.stream))):
+                if packet.stream is self._unprobed:
+                    self._unprobed = None
+                    if probe_matrix(packet):
+                        log.warning("a transport stream has no rotation tag: it will play unturned")
                 was = packet.stream, packet.time_base, packet.pts, packet.dts, packet.duration
                 packet.stream = copy
                 self._timestamps.repair(packet)

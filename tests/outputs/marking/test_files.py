@@ -6,6 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import av
 import m3u8
 import pytest
 import threefive
@@ -255,3 +256,15 @@ def test_a_subtitle_file_still_counts_from_the_timecode_of_a_remuxed_source(data
 def test_subtitle_tracks_that_are_left_out_are_named(data, cli, tmp_path):
     done = cli("mark", data / "broadcast/ass_subs.mkv", "-o", tmp_path / "out.ts")
     assert "subtitle tracks are left out" in done.stderr
+
+
+def test_a_remuxed_source_keeps_its_description_and_its_lost_rotation_is_named(
+    data, ffmpeg, cli, tmp_path
+):
+    source, marked = tmp_path / "a.mp4", tmp_path / "a.ts"
+    options = "-t 1 -map 0:v -map 0:a -map 0:a -c copy -metadata:s:2 language=eng"
+    turned = data / "clips/flickr_tang_rot90.mp4"
+    ffmpeg("-i", turned, *options.split(), "-disposition:2", "visual_impaired", source)
+    assert "no rotation tag" in cli("mark", source, "-o", marked).stderr
+    with av.open(marked) as file:
+        assert file.streams[2].disposition & av.stream.Disposition.visual_impaired
