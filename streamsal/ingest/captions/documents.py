@@ -18,6 +18,7 @@ from xml.etree import ElementTree
 
 from ttconv import model
 from ttconv.imsc import attributes, namespaces, reader
+from ttconv.imsc.attributes import TemporalAttributeParsingContext as Clock
 from ttconv.stl.datafile import DataFile
 from ttconv.style_properties import DisplayType, StyleProperties, VisibilityType
 from ttconv.time_code import SmpteTimeCode
@@ -42,9 +43,6 @@ _HIDING = {
     StyleProperties.Display: DisplayType.none,
     StyleProperties.Visibility: VisibilityType.hidden,
 }
-
-
-_Clock = attributes.TemporalAttributeParsingContext
 
 
 class _Showing(NamedTuple):
@@ -86,7 +84,7 @@ def parse_ttml(text: str) -> Document:
     try:
         root = ElementTree.fromstring(_DRAFT_NAMESPACE.sub(namespaces.TTML, text.strip()))
         _conform(root)
-        clock = _Clock(
+        clock = Clock(
             attributes.FrameRateAttribute.extract(root),
             attributes.TickRateAttribute.extract(root),
             attributes.TimeBaseAttribute.extract(root),
@@ -146,7 +144,7 @@ def _conform(root: ElementTree.Element) -> None:
         body.append(division)
 
 
-def _state_times(element: ElementTree.Element, earliest: float, clock: _Clock) -> float:
+def _state_times(element: ElementTree.Element, earliest: float, clock: Clock) -> float:
     """Give it and all within it a plain `begin` and `end`, and return when it is over.
 
     Times count from the parent's beginning. Left to ttconv, a container that has no stated end is
