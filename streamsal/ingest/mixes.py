@@ -38,6 +38,7 @@ class SoundTrack(Struct, frozen=True):
     language: str | None = None
     title: str | None = None
     disposition: int = 0
+    coded: bool = False  # With loss, as sound for players is.
 
 
 def with_width(samples: np.ndarray, width: int) -> np.ndarray:

@@ -99,8 +99,9 @@ def describe_sound(stream: Any, joins: bool = False) -> SoundTrack:
         discrete=_is_discrete(stream),
         joins=joins,
         language=stream.language,
-        title=stream.metadata.get("title") or stream.metadata.get("name"),
+        title=_title(stream),
         disposition=int(stream.disposition & (ASIDES | Disposition.hearing_impaired)),
+        coded=not _is_transparent(stream),
     )
 
 
@@ -123,21 +124,30 @@ def _rank(stream: Any) -> tuple[bool, bool]:
     return bool(stream.disposition & ASIDES), not stream.disposition & Disposition.default
 
 
+def _title(stream: Any) -> str | None:
+    return stream.metadata.get("title") or stream.metadata.get("name")
+
+
+def _is_transparent(stream: Any) -> bool:
+    return stream.codec_context.codec.canonical_name.startswith(_TRANSPARENT)
+
+
 def _is_discrete(stream: Any) -> bool:
-    """Broadcast channels come singly or in pairs."""
-    context = stream.codec_context
-    count = context.channels
-    by_codec = context.codec.canonical_name.startswith(_TRANSPARENT)
-    unlabelled = count > 2 and {channel.name for channel in context.layout.channels} == {"NONE"}
-    return count > _MOST_LABELLED or ((by_codec or unlabelled) and count in (1, 2, 4, 6, 8))
+    """Broadcast channels come singly or in pairs. A proxy of them has mono tracks in any codec."""
+    count, layout = stream.codec_context.channels, stream.codec_context.layout
+    unlabelled = count > 2 and {channel.name for channel in layout.channels} == {"NONE"}
+    is_numbered = count in (2, 4, 6, 8) and (unlabelled or _is_transparent(stream))
+    return count == 1 or count > _MOST_LABELLED or is_numbered
 
 
 def _continues(before: Any, stream: Any) -> bool:
-    one, other = (
-        (s.codec_context.sample_rate, s.language, s.disposition & ASIDES) for s in (before, stream)
-    )
+    def kind(stream: Any) -> tuple[Any, ...]:
+        context = stream.codec_context
+        coding = None if _is_transparent(stream) else (context.name, _title(stream))
+        return coding, context.sample_rate, stream.language, stream.disposition & ASIDES
+
     discrete = _is_discrete(before) and _is_discrete(stream)
-    return discrete and one == other and before.index < stream.index
+    return discrete and kind(before) == kind(stream) and before.index < stream.index
 
 
 def _picked(channels: int | str | None, count: int) -> tuple[int, ...]:

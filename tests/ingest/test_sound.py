@@ -181,7 +181,15 @@ def test_the_user_picks_tracks_or_channels(deliver):
         load_settings(input={"channels": "left"})
 
 
-def test_mono_tracks_in_two_languages_are_no_pair(deliver):
+@pytest.mark.parametrize(("name", "codec"), [("a.ts", "mp2"), ("a.mov", "aac")])
+def test_coded_mono_tracks_are_heard_as_pairs_and_kept_apart(deliver, name, codec):
+    path = deliver(name, *"ttab", options=f"-c:a {codec}")
+    assert heard(path) == "ab"
+    assert tracks_of(split(path, [1, 2])[0]) == [*"abtt"]
+
+
+def test_mono_tracks_in_two_languages_or_of_two_names_are_no_pair(deliver):
+    assert heard(deliver("b.mkv", "a", "b", options="-c:a mp2 -metadata:s:2 title=Talk")) == "a"
     options = "-c:a pcm_s16le -metadata:s:1 language=eng -metadata:s:2 language=fra"
     path = deliver("a.mkv", "a", "b", options=options)
     assert (heard(path), heard(path, audio="fra")) == ("a", "b")

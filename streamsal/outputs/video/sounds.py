@@ -59,7 +59,10 @@ class Sounds:
                 rows = range(first, first + self.readers[bundle.start].channels)
                 tracks.append(ClipTrack(list(rows), self._tracks[bundle.start]))
                 continue
-            for mix in chooser.mixes():
+            mixes, lead = chooser.mixes(), self._tracks[bundle.start]
+            if lead.coded and len(bundle) > 1 and not lead.picked:  # They may be two languages.
+                mixes = [(channel,) for mix in mixes for channel in mix]
+            for mix in mixes:
                 source = self._tracks[bundle[chooser.owners[mix[0]]]]
                 tracks.append(ClipTrack([first + channel for channel in mix], source))
         return tracks
