@@ -95,4 +95,5 @@ def test_live_clips_keep_subtitles_and_every_sound_track(tmp_path, settings, ffm
         with av.open(path) as clip:
             assert len(clip.streams.audio) == 2
             [line] = (packet for packet in clip.demux(subtitles=0) if packet.size > 2)
-            assert (line.pts * line.time_base, bytes(line)[2:]) == (1, b"A red boat")
+            shown = pytest.approx(1 - 0.064)  # The sound begins one AAC frame earlier.
+        assert (float(line.pts * line.time_base), bytes(line)[2:]) == (shown, b"A red boat")
