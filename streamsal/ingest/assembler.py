@@ -26,7 +26,7 @@ from streamsal.ingest.demuxer import (
     Opened,
 )
 from streamsal.ingest.excerpt import Excerpt
-from streamsal.ingest.failures import explain
+from streamsal.ingest.failures import describe, explain
 from streamsal.ingest.frame_counter import FrameCounter
 from streamsal.ingest.liveness import NO_MEDIA
 from streamsal.ingest.message import Begin, End, StageMessage, StatusUpdate
@@ -50,6 +50,9 @@ _MOST_WAITING = 4096
 _LEAST_STEP = 0.001
 _FEED_PATIENCE = 1.5  # Seconds for which a feed's picture or sound waits for the other.
 _REPORT_SECONDS = 0.25
+_MOST_LOST = 0.02  # The share of a file that may be lost without failing the run.
+_MOST_BARREN = 64  # Packets in a row without a frame: more than any decoder holds back.
+_LEAST_PICTURE = 16  # Bytes. A shorter packet only repeats a picture.
 
 
 class Assembler:
@@ -74,12 +77,14 @@ class Assembler:
         self._origin: int | None = None
         self._waiting: deque[TimedPacket] = deque(maxlen=_MOST_WAITING)  # Until time zero is known.
         self._missed_early: list[Missed] = []
+        self._hole_early: Missed | None = None  # Before the first frame. Time counts from its start.
         self._format: Format | None = None
         self._described: dict[str, Any] = {}
         self._fresh = False  # Nothing of this connection has been described yet.
         self._joined = True  # The next picture follows on the last.
         self._forced = -1.0  # The end of the last stall.
         self._counter = FrameCounter()
+        self._barren = 0  # Packets since the last frame.
         self._rotation = 0
         self._player_start: float | None = None
         self._sound_format: object = None
@@ -113,6 +118,8 @@ class Assembler:
                 self._cutter.mark_missing(self._cutter.seen)
             case Missed() if self.begun:
                 self._note_missed(message)
+            case Missed() if message.is_hole:
+                self._hole_early = message
             case Missed() if message.reason and self._opened.segment_length:
                 self._missed_early.append(message)
 
@@ -143,7 +150,7 @@ class Assembler:
             yield [StatusUpdate(replace(status, now=cutter.now, damaged=damaged, delay=waited))]
             status.preview = None  # Sent once; the last stage remembers it.
 
-    def finish(self, error: StreamsalError | None) -> Batches:
+    def finish(self, error: StreamsalError | None, *, stopped: bool) -> Batches:
         """The rest, down to `End`. A source that never began only has its error."""
         cutter, status = self._cutter, self._status
         if self._origin is None:
@@ -154,7 +161,10 @@ class Assembler:
         duration = cutter.seen + self._frame_length if cutter.seen >= 0 else self._sound_end
         if self._sound_end > duration + 1:  # The picture stopped, and the sound went on.
             duration = self._sound_end
-        duration = round(max(duration, cutter.closed, self._continuity.missed_end), 6)
+        undecoded_end = self._continuity.settle(math.inf)
+        duration = round(max(duration, cutter.closed, self._continuity.missed_end, undecoded_end), 6)
+        if not (error or stopped or self._opened.live):
+            error = self._failure(duration, ends_in_loss=undecoded_end > duration - TICK)
         yield from cutter.rest(duration)
         self._next_report = 0.0
         yield from self.report()
@@ -163,10 +173,20 @@ class Assembler:
         ended.reason = str(error) if error else None
         yield [End(ended, ended.reason, error.exit_status if error else 0)]
 
+    def _failure(self, duration: float, *, ends_in_loss: bool) -> StreamsalError | None:
+        """A playlist, which could be fetched again, may have lost nothing at all."""
+        lost = min(self._continuity.lost, duration)
+        bearable = 0 if self._opened.segment_length or ends_in_loss else _MOST_LOST * duration
+        if lost <= bearable:
+            return None
+        name = describe(self._source)
+        return StreamsalError(f"{lost:.1f} s of the {duration:.1f} s of {name} are missing")
+
     def _open(self, opened: Opened) -> None:
         self._opened, tracks, cutter = opened, opened.tracks, self._cutter
         self._waiting.clear()
         self._fresh, self._format = True, None
+        self._continuity.is_feed = opened.live
         self._status.duration = opened.duration
         if self._player_start is None:
             self._player_start = tracks.start
@@ -198,7 +218,8 @@ class Assembler:
             yield from self._begin_without_picture()
 
     def _awaited_since(self) -> int:
-        return self._excerpt.start if self._excerpt else self._waiting[0].clock
+        since = self._waiting[0].clock
+        return max(since, self._excerpt.start) if self._excerpt else since
 
     def _begin_without_picture(self) -> Batches:
         start = self._excerpt.start if self._excerpt else -math.inf
@@ -210,19 +231,24 @@ class Assembler:
     def _begin(
         self, origin: int, pts: int | None, picture: Format | None, first: TimedPacket
     ) -> Batches:
-        if lost := self._opened.lost_before:
-            start = origin - round(lost.seconds * SECOND)
-            self._missed_early.insert(0, Missed(start, origin, reason=lost.reason))
+        lost = self._hole_early
+        if skip := self._opened.lost_before:
+            lost = Missed(origin - round(skip.seconds * SECOND), origin, reason=skip.reason)
+        if lost:
+            self._missed_early.insert(0, lost)
             leader: Any = self._opened.tracks.video if picture else self._opened.tracks.audio
-            pts = None if pts is None else pts - round(lost.seconds / leader.time_base)
-            origin, self._joined = start, False
-            self._counter.count(0.0, self._frame_length)
-            self._cutter.mark_missing(0.0)
+            seconds = (origin - lost.start) / SECOND
+            pts = None if pts is None else pts - round(seconds / leader.time_base)
+            origin, self._joined = lost.start, False
         number, zero = 0, origin
         if (excerpt := self._excerpt) and excerpt.origin is not None:
             number, zero = excerpt.frame_number(origin, self._frame_length), excerpt.origin
             self._counter, self._start = FrameCounter(number), round((origin - zero) / SECOND, 6)
             origin = zero + round(self._start * SECOND)  # Times then round as in a whole run.
+            self._continuity.start = self._start
+        if lost:
+            self._counter.count(0.0, self._frame_length)
+            self._cutter.mark_missing(0.0)
         self._origin, self._format, self._fresh = origin, picture, False
         if self._captions:
             self._captions.begin(zero / SECOND, self._start)
@@ -273,6 +299,8 @@ class Assembler:
         if timed.role == "video":
             for frame in timed.frames:
                 self._show(frame, timed)
+            if timed.failed or not timed.frames:
+                self._note_barren(timed, time)
         elif timed.role == "audio":
             self._hear(timed, time)
         elif timed.role == "other audio" and self._wants.sound:
@@ -281,12 +309,23 @@ class Assembler:
             self._captions.packet(timed.packet, time)
         elif timed.role == "splice":
             self._note_cue(timed, time)
+        self._continuity.settle(time)
         yield from cutter.ticks()
+
+    def _note_barren(self, timed: TimedPacket, time: float) -> None:
+        """Some decoders refuse a ruined packet, and others give nothing for it."""
+        if self._opened.live or self._cutter.seen < 0 or not timed.packet:
+            return
+        self._barren += timed.packet.size > _LEAST_PICTURE
+        if timed.failed or self._barren > _MOST_BARREN:
+            self._counter.doubt(time)
+            since = time if timed.failed else self._cutter.seen + self._frame_length
+            self._continuity.note_undecoded(since, time + self._frame_length)
 
     def _show(self, frame: Frame, timed: TimedPacket) -> None:
         cutter, time = self._cutter, self._seconds(frame.time)
         number = self._count(time)
-        self._status.frames += 1
+        self._status.frames, self._barren = self._status.frames + 1, 0
         # What a stall made late keeps its time. Else it waited in the decoder of a stopped track.
         late = time <= self._forced
         if time < cutter.closed - 1 and not late:
@@ -322,9 +361,10 @@ class Assembler:
         if self._joined and (hole := self._counter.hole):
             self._cutter.mark_missing(hole[0])
             start = hole[0] + self._frame_length
-            self._continuity.announce(
-                "gap", start, duration=round(hole[1], 3), reason="input was lost"
-            )
+            if self._opened.live:
+                self._continuity.tell_gap(start, start + hole[1], "input was lost")
+            else:
+                self._continuity.note_undecoded(start, start + hole[1])
         self._joined = True
         return number
 
@@ -334,6 +374,8 @@ class Assembler:
         self._sound_end = time + float(packet.duration or 0) * float(packet.time_base)
         if not self._wants.sound or cutter.sound.decode(packet, time):
             self._note_alive(time)
+        elif time >= 0 and not self._opened.live:
+            self._continuity.note_undecoded(time, self._sound_end)
         before, self._sound_format = self._sound_format, cutter.sound.format
         if before and before != cutter.sound.format and not self._fresh:
             self._note_format(self._format)

@@ -29,6 +29,7 @@ class _TrackClock:
         self.last: int | None = None
         self.guessed = False  # Whether `last` only stands in for a decoding time.
         self.step = 0
+        self.is_sparse = True  # No two of its packets have followed closely, or not the last two.
         self.leapt = -math.inf  # When its timestamps last did.
         self.since_corrupt = math.inf  # Packets since one that the demuxer found broken.
         self.alone = 0  # How much further the other track has run, not counting its leaps.
@@ -85,7 +86,12 @@ class MediaClock:
 
     def seek(self, seconds: float) -> None:
         """The next packet lies about so far into the source, and its timestamps have run on."""
-        self.now = self._start + round(seconds * SECOND)
+        self.now = self._start
+        self.pass_over(self._start + round(seconds * SECOND))
+
+    def pass_over(self, time: int) -> None:
+        """The next packets lie at about this time, and their timestamps have run on to it."""
+        self.now = max(self.now, time)
         self._leader, self._follower = (_TrackClock(self._leader.offset) for _ in range(2))
 
     def interrupt(self, seconds: float | None = None) -> None:
@@ -123,11 +129,12 @@ class MediaClock:
             if leads and packet.is_keyframe:
                 reordering, self._key_delay = delay - self._key_delay, delay
             time = self._lead(stamp, reordering, backward) if leads else self._follow(stamp, clock)
-            shown = time + (delay if abs(delay) < self._forward + 4 * self._frame else 0)
+            shown = time + (delay if abs(delay) < self._reach(clock) + 4 * self._frame else 0)
         other, self.lost = self._follower if leads else self._leader, self.resumed
         clock.since_corrupt = 0 if packet.is_corrupt else clock.since_corrupt + 1
         if self.may_jump and clock.last is not None:
             self._note_step(time - clock.last, clock, other, leads)
+            clock.is_sparse = time - clock.last > _NOTICED
         clock.last, clock.guessed = time, dts is None
         self.now = time if other.last is None else max(time, other.last)
         step = (packet.duration or 0) * scale // divisor
@@ -196,7 +203,8 @@ class MediaClock:
         elif step > _NOTICED:
             both = other.last is not None and clock.alone < step // 2
             self.lost = both or clock.since_corrupt <= _PARSER_DELAY
-            self.gap = None if self.lost else (step - clock.step) / SECOND
+            held = other.last is not None or clock.is_sparse or not self._live
+            self.gap = None if self.lost or held else (step - clock.step) / SECOND
         elif clock.since_corrupt <= _PARSER_DELAY:
             other.alone = -_NOTICED  # The sound lost its share too, and is slow to show it.
         else:
@@ -205,12 +213,17 @@ class MediaClock:
         if leads and other.last is not None and clock.last is not None:
             self._drift.note(clock.last, other.last)
 
+    def _reach(self, clock: _TrackClock) -> int:
+        """How far a timestamp may lie ahead. A slide show's are far apart one after another."""
+        is_slide_show = clock is self._leader and clock.is_sparse and not self._live
+        return _FORWARD_IN_FILES if is_slide_show else self._forward
+
     def _lead(self, stamp: int, reordering: int, backward: int) -> int:
         clock = self._leader
         time = self.now + _unwrap(stamp + clock.offset - self.now)
         if clock.last is None:
             time = time if self._begun else stamp
-        elif self._restarting or not clock.last - backward <= time <= self.now + self._forward:
+        elif self._restarting or not clock.last - backward <= time <= self.now + self._reach(clock):
             if self._restarting:
                 self._follower = _TrackClock()
             else:

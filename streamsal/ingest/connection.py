@@ -76,6 +76,7 @@ class Connection:
         # Whether the source may come back after it ends.
         self.reopens = self._scheme not in ("", "file")
         self._duration: float | None = None
+        self._head = b""
         self._endless = False  # It states no length, so it is a feed unless its container does.
         self._resources = ExitStack()
         self.opener = self._opener = Opener(settings, seen=seen)
@@ -94,6 +95,7 @@ class Connection:
                     if isinstance(item, Part):
                         self.live |= self._endless and self._settings.live is None
                         item.live, item.duration = self.live, item.duration or self._duration
+                        item.head = self._head
                     yield item
             except av.FFmpegError:
                 raise
@@ -137,7 +139,7 @@ class Connection:
         descriptor = os.dup(0) if path == "-" else os.open(path, _READ)
         self._resources.callback(os.close, descriptor)
         stream = self._stream(read_descriptor(descriptor, self._stop, self._idle))
-        head = stream.peek(_HEAD)
+        head = self._head = stream.peek(_HEAD)
         regular = path != "-" and stat.S_ISREG(os.fstat(descriptor).st_mode)
         if not regular or not head:
             yield from self._pipe(stream)
@@ -155,7 +157,7 @@ class Connection:
         if not isinstance(file.read(0), bytes):
             raise UsageError("it is open for text; open it with 'rb'")
         if getattr(file, "seekable", bool)() and not file.tell():
-            head = file.read(_HEAD)
+            head = self._head = file.read(_HEAD)
             file.seek(0)
             if head and not self._is_transport(head):
                 return self._seekable(file)

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -11,6 +10,7 @@ from av.codec.hwaccel import HWAccel, hwdevices_available
 from av.container import InputContainer
 
 from streamsal.errors import StreamsalError, UsageError
+from streamsal.ingest.damage.recent import RecentBytes
 from streamsal.ingest.liveness import Liveness
 from streamsal.ingest.outliers import repair_timestamp_outliers
 from streamsal.ingest.parts import Outage, Part
@@ -22,6 +22,7 @@ from streamsal.ingest.tracks import Tracks
 
 _DISCONTINUOUS = 0x200  # AVFMT_TS_DISCONT
 _QUICK_PROBE = {"analyzeduration": "1500000", "fpsprobesize": "8"}
+_MOST_RESYNCS = 1 << 15  # Some demuxers give up after each 64 kB of junk.
 _MOST_BEFORE_MEDIA = 256  # Packets of subtitles and splice messages.
 
 
@@ -54,7 +55,7 @@ class Opener:
     def part(self, container: InputContainer) -> Part:
         tracks = Tracks(container, self.settings)
         may_jump = self.may_jump or bool(container.format.flags & _DISCONTINUOUS)
-        packets = _packets(container)
+        packets = _packets(container, 0 if self.is_feed else _MOST_RESYNCS)
         if container.format.name == "mxf" and tracks.video:
             packets = _without_reordering_delay(packets, tracks.video)
         if may_jump:
@@ -66,9 +67,16 @@ class Opener:
 
     def transport_parts(self, source: ByteStream, *, stays: bool) -> Iterator[Part | Outage]:
         """A source that `stays`, as a pipe does, outlasts a stall."""
-        stream, liveness = TransportStream(source, self.tap), source.liveness
+        recent = None if self.is_feed else RecentBytes()
+
+        def tap(chunk: bytes) -> None:
+            self.tap(chunk)
+            if recent:
+                recent.add(chunk)
+
+        stream, liveness = TransportStream(source, tap), source.liveness
         while True:
-            failure = yield from self._transport_part(stream, liveness)
+            failure = yield from self._transport_part(stream, liveness, recent)
             goes_on = stream.changed or not source.ended
             if failure and not self.seen and not stream.changed:
                 source.check()
@@ -82,7 +90,7 @@ class Opener:
             stream.resume()
 
     def _transport_part(
-        self, stream: TransportStream, liveness: Liveness
+        self, stream: TransportStream, liveness: Liveness, recent: RecentBytes | None
     ) -> Generator[Part, None, Exception | None]:
         """Yields the part, unless it is a feed's and empty. Returns what is wrong with it."""
         try:
@@ -97,6 +105,7 @@ class Opener:
             stream.choose(part.tracks.program)
             part.descriptors = stream.descriptors()
             part.offset, part.packets = stream.offset, watch(part, liveness)
+            part.recent = recent
             first = _until_media(part) if self.is_feed else []
             if first or not self.is_feed:
                 self.seen, part.packets = True, chain(first, part.packets)
@@ -128,10 +137,17 @@ def _until_media(part: Part) -> list[Any]:
     return []
 
 
-def _packets(container: InputContainer) -> Iterator[Any]:
-    # At the end PyAV flushes every stream, and may trip over one that appeared after the opening.
-    with suppress(IndexError):
-        yield from (packet for packet in container.demux() if packet.size)
+def _packets(container: InputContainer, resyncs: int) -> Iterator[Any]:
+    while True:
+        try:
+            yield from (packet for packet in container.demux() if packet.size)
+        except (av.error.InvalidDataError, av.error.BlockingIOError):
+            if (resyncs := resyncs - 1) < 0:
+                raise
+        except IndexError:  # PyAV's last flush trips over a stream that appeared after the opening.
+            return
+        else:
+            return
 
 
 def _without_reordering_delay(packets: Iterator[Any], video: Any) -> Iterator[Any]:

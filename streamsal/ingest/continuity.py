@@ -13,6 +13,9 @@ from streamsal.stream.block import TICK
 
 log = logging.getLogger(__name__)
 
+_ONE_LOSS = 1.0  # Seconds. Losses that lie closer are one, as sound and picture lie that far apart.
+_LEAST_GAP = 0.15  # Less is ordinary damage.
+
 
 class Continuity:
     """Tells of each loss once, as `gap`, `reconnected` or `dropped`. Times are media seconds."""
@@ -24,6 +27,10 @@ class Continuity:
         self._outage: float | None = None  # When it began, while it lasts.
         self._accounted = -1.0  # The end of the last outage.
         self._late: list[float] = []  # The times of frames that came after their ticks.
+        self.is_feed = False
+        self.start = 0.0  # Seconds of the source before time zero.
+        self.lost = 0.0  # The seconds of all gaps.
+        self._undecoded: tuple[float, float] | None = None  # A stretch that may yet grow.
 
     def announce(self, state: str, time: float | None = None, **details: Any) -> None:
         now = max(self._cutter.now, time or 0.0, 0.0)
@@ -56,12 +63,39 @@ class Continuity:
         self._cutter.missing_until = max(self._cutter.missing_until, end)
         if missed.reason is None:
             return
-        self.missed_end, length = end, round(end - start, 3)
+        if missed.is_hole and self._undecoded and start < self._undecoded[1] + _ONE_LOSS:
+            start, self._undecoded = min(start, self._undecoded[0]), None
+        self.settle(math.inf)
+        self.missed_end = start if missed.is_last else end
         if missed.shed:
-            reason = "decoding fell behind"
+            reason, length = "decoding fell behind", round(end - start, 3)
             self.announce("dropped", start, duration=length, frames=missed.frames, reason=reason)
         elif self._outage is None and start > self._accounted:  # Else `reconnected` tells of it.
-            self.announce("gap", start, duration=length, reason=missed.reason)
+            self.tell_gap(start, end, missed.reason, logged=not missed.is_last)
+
+    def note_undecoded(self, start: float, end: float) -> None:
+        """A file's packets are of no use there. Noise may decode by chance, so the gap waits."""
+        self._cutter.missing_until = max(self._cutter.missing_until, end + _ONE_LOSS)
+        if end > self.missed_end + _LEAST_GAP * bool(self.missed_end):
+            since, until = self._undecoded or (max(start, self.missed_end), end)
+            self._undecoded = since, max(until, end)
+
+    def settle(self, now: float) -> float:
+        """Tell of what did not decode, if that is over. Returns where it ended, or else 0."""
+        if not self._undecoded or now < self._undecoded[1] + _ONE_LOSS:
+            return 0.0
+        (start, end), self._undecoded = self._undecoded, None
+        if end - start < _LEAST_GAP:
+            return 0.0
+        self.tell_gap(start, end, "it does not decode there")
+        return end
+
+    def tell_gap(self, start: float, end: float, reason: str, *, logged: bool = True) -> None:
+        self.lost += end - start
+        self.announce("gap", start, duration=round(end - start, 3), reason=reason)
+        if logged and not self.is_feed:
+            at = self.start + start
+            log.warning("%s lacks %.1f s from %.1f s: %s", self._name, end - start, at, reason)
 
     def note_frame(self, time: float, length: float, *, late: bool) -> None:
         """A run of late frames is reported at the first that is in time again."""

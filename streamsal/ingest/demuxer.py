@@ -247,6 +247,9 @@ class Demuxer:
         room = _BYTES_PER_DECODER * (len(pool) if pool else 1)
         try:
             for timed in packets:
+                if isinstance(timed, Missed) and timed.is_hole:
+                    self._note_hole(timed)
+                    continue
                 if isinstance(timed, Missed):
                     self._send()
                     self.backlog.put(timed)
@@ -304,6 +307,15 @@ class Demuxer:
             missed.end = max(missed.end, timed.time + self._clock.step)
             missed.frames += timed.role == "video"
         return not (shedding or leads)
+
+    def _note_hole(self, hole: Missed) -> None:
+        """One that comes before the pictures have resumed belongs to the same loss."""
+        if self._missed:
+            hole.start, hole.frames = self._missed.start, self._missed.frames
+        else:
+            self._drain()
+            self.backlog.put(Interrupted())
+        self._missed, self._resume_by = hole, None
 
     def _report_missed(self) -> None:
         if self._missed:

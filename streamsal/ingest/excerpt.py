@@ -6,7 +6,7 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from streamsal.errors import UsageError
+from streamsal.errors import StreamsalError, UsageError
 from streamsal.ingest.decoding.pool import DecoderPool
 from streamsal.ingest.decoding.video import Frame
 from streamsal.ingest.pace import SECOND
@@ -31,6 +31,7 @@ class Excerpt:
         self._early = 0  # Packets of pictures that are never shown.
         self._counted: int | None = 0  # Those before `start`; None where only time can tell.
         self._on_display: Frame | None = None
+        self._hole: Missed | None = None  # One before the start that no key frame has followed.
 
     def length(self, whole: float | None) -> float | None:
         """The seconds to expect, of a source that states `whole`."""
@@ -52,21 +53,32 @@ class Excerpt:
         awaited = {role for role in ("video", "audio") if getattr(part.tracks, role)}
         for timed in packets if self.origin is not None else ():
             if isinstance(timed, Missed):
-                if timed.end > self.start and timed.start < self.end:
-                    yield replace(timed, start=max(timed.start, self.start))
+                if timed.is_hole and not self._begun:
+                    self._counted, self._hole = None, timed
+                    held.clear()
+                elif timed.end > self.start and timed.start < self.end:
+                    yield self._within(timed)
+                if timed.is_hole and timed.end >= self.end:
+                    break
                 continue
             self._count(timed)
             if not self._begun:
                 self._hold(timed, held, "video" if pool else "audio")
-                while held and (self._begun or part.counts_frames):
+                if self._begun and self._hole:
+                    yield self._within(self._hole)
+                while held and (self._begun or (part.counts_frames and not self._hole)):
                     yield held.popleft()
             elif timed.time < self.end + _RUN_UP * (timed.role == "video"):
                 yield timed
             else:
                 awaited.discard(timed.role)
             if not awaited or timed.clock > self.end + KEY_FRAME_WAIT:
-                self.is_over = True
-                return
+                break
+        else:
+            return
+        if self._hole and not self._begun:
+            raise StreamsalError("it is damaged throughout the part that was asked for")
+        self.is_over = True
 
     def trim(self, timed: TimedPacket) -> None:
         """A picture that stays on display well past the start is the first."""
@@ -116,6 +128,10 @@ class Excerpt:
             self.end = first.time + round((end or 0) * SECOND) - _SAME_TIME if end else 2**62
         return read
 
+    def _within(self, missed: Missed) -> Missed:
+        start = max(missed.start, self.start + _SAME_TIME)
+        return replace(missed, start=start, end=max(min(missed.end, self.end), start))
+
     def _count(self, timed: TimedPacket) -> None:
         self._reached = max(self._reached, timed.clock)
         if timed.role == "video" and timed.time < self.start and self._counted is not None:
@@ -130,6 +146,7 @@ class Excerpt:
             others = [other for other in held if other.role != "video"]
             held.clear()
             held.extend(others)
+            self._hole = None
         reach = _RUN_UP if timed.role.endswith("audio") else _LONGEST_CAPTION
         due = timed.clock if timed.role == "splice" else timed.time
         if timed.role == "video" or due >= self.start - reach:

@@ -4,7 +4,7 @@ from collections import deque
 from itertools import pairwise
 
 _RECENT = 25  # More than are reordered, or pass before a loss shows in the sound.
-_LEAST_HOLE = 4  # Frames. Fewer are ordinary damage.
+LEAST_HOLE = 4  # Frames. Fewer are ordinary damage.
 
 
 class FrameCounter:
@@ -17,6 +17,7 @@ class FrameCounter:
         )
         self._recent: deque[tuple[int, float]] = deque(maxlen=_RECENT)
         self._doubted_until = -1.0
+        self._known: tuple[int, float] | None = None  # A frame from before the doubt.
 
     def doubt(self, until: float) -> None:
         """Frames may be missing from just before now up to this time."""
@@ -26,10 +27,12 @@ class FrameCounter:
         recent, self.hole = self._recent, None
         number = due = recent[-1][0] + 1 if recent else self._first
         if recent and recent[-1][1] < self._doubted_until:
-            known, at = recent[0]
+            known, at = self._known = self._known or recent[0]
             number = max(due, known + round((time - at) / frame_length))
+        else:
+            self._known = None
         recent.append((number, time))
-        if number - due >= _LEAST_HOLE:
+        if number - due >= LEAST_HOLE:
             start, _ = max(pairwise(at for _, at in recent), key=lambda span: span[1] - span[0])
             self.hole = start, (number - due) * frame_length
         return number

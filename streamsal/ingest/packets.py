@@ -8,17 +8,16 @@ from typing import Any, Literal
 from av.stream import Stream
 from msgspec import Struct
 
-from streamsal.errors import StreamsalError
 from streamsal.ingest.clock import MediaClock
 from streamsal.ingest.connection import Connection
+from streamsal.ingest.damage.holes import cut_short, with_holes
 from streamsal.ingest.pace import SECOND
-from streamsal.ingest.parts import Outage, Part, Seek, SegmentStart, Skip, SoundLoss
+from streamsal.ingest.parts import Hole, Outage, Part, Seek, SegmentStart, Skip, SoundLoss
 
 Role = Literal["video", "audio", "other audio", "subtitles", "splice"]
 
 KEY_FRAME_WAIT = 12 * SECOND  # Longer than any usual group of pictures.
 _MOST_BESIDE = 1024
-_STATE_THEIR_LENGTH = ("mov", "matroska", "avi", "flv", "mxf")
 
 
 class TimedPacket(Struct):
@@ -29,6 +28,7 @@ class TimedPacket(Struct):
     gap: float | None = None  # Seconds by which the timestamps leapt just before it.
     after_loss: bool = False  # Input is missing just before it.
     frames: Any = ()  # What a decoder made of it, once that is done.
+    failed: bool = False  # The decoder has refused it.
     arrived: float = 0.0  # Wall-clock time.
     epoch: float | None = None  # The Unix time of the clock's zero, where the source has dates.
     cue: dict[str, Any] | None = None  # The fields of a playlist's cue, which has no packet.
@@ -42,6 +42,8 @@ class Missed(Struct):
     frames: int = 0  # That were read, and not decoded.
     shed: bool = False
     reason: str | None = "input was lost"  # None while it may yet come.
+    is_hole: bool = False  # Of a damaged file: the pictures after it must wait for a key frame.
+    is_last: bool = False  # Nothing follows, so time does not go on through it.
 
 
 def clocked_parts(
@@ -62,8 +64,9 @@ def clocked_parts(
             else:
                 clock.interrupt(item.seconds)
             yield item
-    if stated:  # The lengths of segments may be rounded up.
-        _check_length(clock.elapsed / SECOND, stated, slack=1 + stated / 10)
+    reached = clock.elapsed / SECOND
+    if stated and reached < 0.9 * stated - 1:  # The lengths of segments may be rounded up.
+        raise cut_short(reached, stated - reached)
 
 
 def timed_packets(
@@ -77,24 +80,26 @@ def timed_packets(
     roles |= {id(stream): "other audio" for stream in tracks.sound.streams}
     roles |= {id(stream): role for role, stream in chosen.items() if stream}
     leader = "video" if tracks.video else "audio"
-    newest: dict[int, Any] = {}
-    ends: dict[int, int] = {}
     segment: SegmentStart | None = None
     epoch: float | None = None
     sound_end: int | None = None
     beside: deque[Any] = deque(maxlen=_MOST_BESIDE)  # They wait until a packet has set the clock.
     clocked = False
-    for packet in part.packets:
+    for packet in with_holes(part):
         if isinstance(packet, SegmentStart):
             segment = packet
+            continue
+        if isinstance(packet, Hole):
+            start = clock.locate(packet.start)
+            end = start + round((packet.end - packet.start) * SECOND)
+            reason = "it is damaged or cut short" if packet.is_last else "it is damaged there"
+            clock.pass_over(end)
+            yield Missed(start, end, reason=reason, is_hole=True, is_last=packet.is_last)
             continue
         if isinstance(packet, SoundLoss):
             start = clock.now if sound_end is None or not packet.reason else sound_end
             yield Missed(start, start + round(packet.seconds * SECOND), reason=packet.reason)
             continue
-        index = packet.stream_index
-        end = (packet.pts or packet.dts or 0) + (packet.duration or 0)
-        newest[index], ends[index] = packet, max(end, ends.get(index, end))
         role = roles.get(id(packet.stream))
         if role in ("video", "audio"):
             time = clock.place(packet, leads=role == leader)
@@ -117,17 +122,3 @@ def timed_packets(
         while beside and clocked:
             other = beside.popleft()
             yield TimedPacket("other audio", other, clock.place_beside(other), clock.now)
-    kind, stated = part.container.format.name, (part.container.duration or 0) / 1e6
-    if stated and kind.startswith(_STATE_THEIR_LENGTH) and not (part.segmented or part.is_head):
-        reached = max((end * newest[i].time_base for i, end in ends.items()), default=0)
-        if kind != "avi":  # One that was written to a pipe states nonsense.
-            # The last frame may be held for long, and FLV counts the delay of reordering too.
-            slack = max(1.0, stated / 500, 3 / float(tracks.frame_rate or 25))
-            _check_length(float(reached), stated, slack)
-        if any(packet.is_corrupt for packet in newest.values()):
-            raise StreamsalError(f"it is cut short at {float(reached):.1f} s")
-
-
-def _check_length(reached: float, stated: float, slack: float) -> None:
-    if reached < stated - slack:
-        raise StreamsalError(f"it is cut short: it ends at {reached:.1f} s of {stated:.1f} s")

@@ -9,6 +9,7 @@ from msgspec import Struct
 from streamsal.ingest.tracks import Tracks
 
 if TYPE_CHECKING:
+    from streamsal.ingest.damage.recent import RecentBytes
     from streamsal.ingest.hls.variants import Subtitles
 
 UNTIMED_FORMATS = ("avi", "h264", "hevc")  # They store only the order of decoding.
@@ -42,6 +43,14 @@ class SoundLoss(Struct):
     reason: str | None = None
 
 
+class Hole(Struct):
+    """Among packets: those between two timestamps of the leading track, in seconds, are lost."""
+
+    start: float
+    end: float
+    is_last: bool = False
+
+
 class TaggedCue(Struct):
     """A cue that a playlist states."""
 
@@ -72,10 +81,22 @@ class Part(Struct):
     restarts: bool = False  # Its timestamps have nothing to do with those before.
     is_head: bool = False  # It stops early on purpose, for a `Seek`.
     offset: int = 0  # From the positions of its packets to those in the bytes that were read.
+    head: bytes = b""  # The source's first bytes, if it is a file or a pipe.
+    recent: "RecentBytes | None" = None  # Of a transport stream that is no feed.
     subtitles: "Subtitles | None" = None
     descriptors: dict[int, bytes] = {}  # Of a transport stream's tracks, by PID.
     # What a source that tries again by itself is failing at just now. Any thread may ask.
     failure: Callable[[], BaseException | None] = lambda: None
+
+    @property
+    def kind(self) -> str:
+        """The first of FFmpeg's names for its format."""
+        return self.container.format.name.partition(",")[0]
+
+    @property
+    def path(self) -> str | None:
+        """As FFmpeg names it, if it is a file that can be opened once more."""
+        return self.container.name if self.container.name.startswith("file:") else None
 
     @property
     def counts_frames(self) -> bool:

@@ -72,4 +72,4 @@ def _assemble(
         raise error
     if not (error or stop.is_set() or assembler.begun):
         error = StreamsalError(f"cannot read {describe(source)}: no picture or sound in it decodes")
-    yield from assembler.finish(error)
+    yield from assembler.finish(error, stopped=stop.is_set())

@@ -85,7 +85,8 @@ class SignalDetector(Ticked):
                 # A picture that had stopped was frozen until about now.
                 frozen_until = missing.known - _LONGEST_STALL if self._freeze.reported else 0
                 self._freeze.update(max(self._seen, frozen_until), False)
-                self._held, self._held_since = None, block.now
+                had_pictures = self._held_since is not None
+                self._held, self._held_since = None, block.now if had_pictures else None
         self._watch(pictures)
         stopped = not (block.pictures or block.missing or self._held_since is None)
         if stopped and self._black.since is None:

@@ -79,11 +79,13 @@ class VideoDecoder:
 
     def decode(self, timed: TimedPacket) -> list[Frame]:
         pts = timed.packet.pts
-        self._pending[("at", timed.time) if pts is None or self._renumber else pts] = timed.time
+        untimed = pts is None or self._renumber
+        self._pending[(timed.packet.dts, timed.time) if untimed else pts] = timed.time
         if len(self._pending) > _MOST_PENDING:  # Damaged packets never come out.
             del self._pending[next(iter(self._pending))]
         self.errors += timed.packet.is_corrupt
-        frames = self._frames(timed.packet)
+        errors, frames = self.errors, self._frames(timed.packet)
+        timed.failed = self.errors > errors
         for frame in frames:
             # Frames come out in the order of showing, so such a time is a bit error.
             if frame.time > timed.time + SECOND:
@@ -109,10 +111,20 @@ class VideoDecoder:
             self.errors += 1
             return []
 
+    def _next_due(self, decoded: VideoFrame) -> Any:
+        """A frame without a timestamp takes the earliest time, but none of a frame that is lost."""
+        keys = sorted(self._pending, key=self._pending.__getitem__)
+        # It came out when the packet with its `dts` went in, and the decoder holds only so many.
+        sent = (at for at, key in enumerate(keys) if type(key) is tuple and key[0] == decoded.dts)
+        lost = 0 if decoded.dts is None else max(next(sent, 0) - self._context.reorder_depth, 0)
+        for key in keys[:lost]:
+            del self._pending[key]
+        return keys[lost]
+
     def _shrink(self, decoded: VideoFrame) -> Frame:
         key = decoded.pts
         if key not in self._pending:
-            key = min(self._pending, key=self._pending.__getitem__)
+            key = self._next_due(decoded)
         time, context = self._pending.pop(key), self._context
         size = decoded.width, decoded.height
         if self._lowres:

@@ -1,0 +1,88 @@
+"""Whether a file's packets have reached its end."""
+
+from typing import Any
+
+from streamsal.ingest.parts import Part
+
+_STATE_THEIR_LENGTH = ("mov", "matroska", "flv", "mxf", "flac")
+_END_WITH_MEDIA = ("mpegts", "mpeg", "ogg", "aac", "mp3", "mov")  # The last only in fragments.
+_AVI_UNKNOWN, _WAV_UNKNOWN = 1 << 30, 0x7FFF0000  # As stated by those who wrote to a pipe.
+_LONGEST_GUESS = 12 * 3600.0
+_INDEX_ENTRY = 16  # Bytes, in AVI.
+_USUAL_TAIL, _USUAL_SHARE = 32 << 10, 0.02  # Of padding and tags after the last packet.
+
+
+class StatedEnd:
+    """Make it before the part is read, since FFmpeg then adds to an AVI's index."""
+
+    def __init__(self, part: Part) -> None:
+        self._part = part
+        self._leader: Any = part.tracks.video or part.tracks.audio
+        self.start = (part.container.start_time or 0) / 1e6 if part.may_jump else 0
+        self._indexed_to, self._last_indexed = -1, 0
+        if part.kind == "avi" and part.tracks.video and len(entries := self._leader.index_entries):
+            self._indexed_to, self._last_indexed = entries[-1].pos, entries[-1].timestamp
+
+    def is_indexed(self, packet: Any) -> bool:
+        """Whether an AVI's index lists this packet."""
+        return 0 <= (packet.pos or -1) <= self._indexed_to + _INDEX_ENTRY
+
+    def seconds(self) -> float | None:
+        """The length that the file itself gives, as against one that FFmpeg has estimated."""
+        part, leader = self._part, self._leader
+        given = (part.container.duration or 0) / 1e6
+        if part.kind == "avi":
+            known = leader.type == "video" and leader.frames < _AVI_UNKNOWN
+            return float(leader.frames * leader.time_base) if known else None
+        if part.kind == "wav":
+            size = int.from_bytes(part.head.partition(b"data")[2][:4], "little")
+            is_pcm = leader.codec_context.name.startswith("pcm") and leader.bit_rate
+            return 8 * size / leader.bit_rate if is_pcm and size < _WAV_UNKNOWN else None
+        if part.kind == "mp3":  # A header that counts the frames usually gives their delay too.
+            exceeds = 0 < part.container.size < given * (leader.bit_rate or 0) / 8 * 0.99
+            return given if leader.start_time or exceeds else None
+        return given if part.kind in _STATE_THEIR_LENGTH else None
+
+    def missing(self, reached: float, position: int, newest: dict[int, Any]) -> float | None:
+        """The seconds that a file lacks after its last packets, if any. 0 if nobody can tell."""
+        part, leader = self._part, self._leader
+        stated, last = self.seconds(), newest.get(leader.index)
+        if last is not None and self.is_indexed(last):  # It may end with empty chunks.
+            stated = float(self._last_indexed * leader.time_base)
+        # The last frame may be held for long, and FLV counts the delay of reordering too.
+        slack = max(1.0, (stated or 0) / 500, 3 / float(part.tracks.frame_rate or 25))
+        if stated and reached < stated - slack:
+            return stated - reached
+        in_fragments = part.kind == "mov" and not leader.frames
+        if position and part.kind in _END_WITH_MEDIA and (in_fragments or not stated):
+            largest = max(packet.size for packet in newest.values())
+            if unread := self._junk_after(position + largest):
+                return min(max(reached - self.start, 0) * unread / position, _LONGEST_GUESS)
+        whole = part.kind in ("mov", "matroska", "avi", "flv", "mxf") and stated
+        return 0.0 if whole and any(packet.is_corrupt for packet in newest.values()) else None
+
+    def _junk_after(self, position: int) -> int:
+        part = self._part
+        if part.recent:
+            return _beyond_usual(part.recent.junk_after(position + part.offset), position)
+        return 0 if part.kind == "mp3" and _ends_in_tag(part) else unread_tail(part, position)
+
+
+def unread_tail(part: Part, position: int) -> int:
+    """The bytes after the last packet's end, if they are more than a whole file has."""
+    index = _INDEX_ENTRY * sum(s.frames for s in part.container.streams if s.type == "video")
+    unread = part.container.size - position
+    return _beyond_usual(unread - 3 * index * (part.kind == "avi"), part.container.size)
+
+
+def _beyond_usual(unread: int, size: int) -> int:
+    return unread if unread > max(_USUAL_TAIL, _USUAL_SHARE * size) else 0
+
+
+def _ends_in_tag(part: Part) -> bool:
+    """An APE tag may hold a large cover. Where the end cannot be looked at, it may be one."""
+    if not part.path:
+        return True
+    with open(part.path.removeprefix("file:"), "rb") as file:
+        file.seek(max(part.container.size - 160, 0))  # Its footer, and an ID3v1 tag.
+        return b"APETAGEX" in file.read()
