@@ -18,7 +18,7 @@ from streamsal.ingest.protocols.bytestream import CHUNK, ByteStream
 from streamsal.ingest.protocols.transport import TransportStream
 from streamsal.ingest.settings import InputSettings
 from streamsal.ingest.sound import auditioned
-from streamsal.ingest.tracks import Tracks
+from streamsal.ingest.tracks import Tracks, usual_rate
 
 _DISCONTINUOUS = 0x200  # AVFMT_TS_DISCONT
 _QUICK_PROBE = {"analyzeduration": "1500000", "fpsprobesize": "8"}
@@ -54,6 +54,8 @@ class Opener:
 
     def part(self, container: InputContainer) -> Part:
         tracks = Tracks(container, self.settings)
+        if container.format.name == "mxf" and tracks.video and tracks.video.time_base:
+            tracks.frame_rate = usual_rate(1 / tracks.video.time_base)  # Its index may be damaged.
         may_jump = self.may_jump or bool(container.format.flags & _DISCONTINUOUS)
         packets = _packets(container, 0 if self.is_feed else _MOST_RESYNCS)
         if container.format.name == "mxf" and tracks.video:

@@ -28,6 +28,8 @@ class TimedPacket(Struct):
     gap: float | None = None  # Seconds by which the timestamps leapt just before it.
     after_loss: bool = False  # Input is missing just before it.
     frames: Any = ()  # What a decoder made of it, once that is done.
+    dispensable: bool = False  # Nothing refers to this picture, and it looks like any other.
+    begins_turn: bool = False  # Another decoder may take over at this key frame.
     failed: bool = False  # The decoder has refused it.
     arrived: float = 0.0  # Wall-clock time.
     epoch: float | None = None  # The Unix time of the clock's zero, where the source has dates.

@@ -102,9 +102,9 @@ class SignalDetector(Ticked):
         if not pictures:
             return
         for time, luma in zip(pictures.times.tolist(), pictures.pixels[:, 0], strict=True):
-            black, self._seen = _is_black(luma), time
+            black, self._seen = is_black(luma), time
             self._black.update(time, black)
-            if self._held is not None and not black and _is_same(luma, self._held):
+            if self._held is not None and not black and is_same(luma, self._held):
                 self._freeze.update(time, True, self._held_since)
             else:
                 self._freeze.update(time, False)
@@ -133,11 +133,11 @@ class SignalDetector(Ticked):
         return Block(events=due)
 
 
-def _is_black(luma: np.ndarray) -> bool:
+def is_black(luma: np.ndarray) -> bool:
     lit = cv2.countNonZero(cv2.threshold(luma, _BLACK_LEVEL, 1, cv2.THRESH_BINARY)[1])
     return lit <= (1 - _BLACK_SHARE) * luma.size
 
 
-def _is_same(luma: np.ndarray, held: np.ndarray) -> bool:
+def is_same(luma: np.ndarray, held: np.ndarray) -> bool:
     mean = cv2.norm(luma, held, cv2.NORM_L1) / luma.size
     return mean <= _FREEZE_MEAN and cv2.norm(luma, held, cv2.NORM_INF) <= _FREEZE_PEAK

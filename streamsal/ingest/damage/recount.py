@@ -19,7 +19,7 @@ class Recount:
         self._leader: Any = part.tracks.video or part.tracks.audio
         self._lost = 0.0  # Seconds so far.
         self._skipped = 0
-        self._renumbers = part.kind == "mxf"  # FFmpeg tries to catch up there, and is often out.
+        self._renumbers = part.kind != "avi"  # Elsewhere FFmpeg counts junk, or tries to catch up.
         self.is_jumbled = False  # An MXF's index has lost a piece, and tells the wrong order.
         self._due: dict[int, int] = {}  # Each track's next timestamp, had nothing been lost.
 

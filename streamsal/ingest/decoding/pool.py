@@ -13,10 +13,12 @@ from av.codec.context import Flags
 from av.video.stream import VideoStream
 
 from streamsal.cores import usable_cores
+from streamsal.ingest.decoding.changes import Sizes
 from streamsal.ingest.decoding.h264 import Syntax
 from streamsal.ingest.decoding.skip_h264 import H264Skipper
-from streamsal.ingest.decoding.skip_mpeg2 import Mpeg2Skipper
+from streamsal.ingest.decoding.skip_mpeg2 import Mpeg2Skipper, is_disposable
 from streamsal.ingest.decoding.video import Frame, VideoDecoder, Wants
+from streamsal.ingest.pace import SECOND
 from streamsal.ingest.packets import TimedPacket
 from streamsal.ingest.parts import UNTIMED_FORMATS
 
@@ -24,6 +26,7 @@ _MOST_DECODERS = 8
 _LEAST_PACKETS = 48  # A turn must be long enough to pay for its start.
 _SPLITTABLE = ("h264", "mpeg2video", "vp8", "vp9")
 _PROGRESSIVE = (0, 1)
+_ROUNDING = 0.002  # Seconds, of timestamps.
 _FULL_HD = 1920 * 1088
 _WORTH_SKIPPING = 20_000_000  # Pixels a second.
 
@@ -54,6 +57,11 @@ class DecoderPool:
         light = urgent and pixels <= _FULL_HD and context.name != "hevc"
         # A feed decodes every frame, since decoding a group again would delay its cut.
         skips = plain and not live and pixels * (stream.guessed_rate or 0) >= _WORTH_SKIPPING
+        skips &= context.name in ("h264", "mpeg2video")
+        self._is_disposable = self._syntax.is_disposable if self._syntax else is_disposable
+        self._sizes = Sizes() if skips else None
+        # How far apart two decoded frames may be, for what lies between to be too brief to count.
+        widest = round((wants.briefest + 1 / (stream.guessed_rate or 1) - _ROUNDING) * SECOND)
         self._decoders = []
         for each in [
             context,
@@ -62,10 +70,10 @@ class DecoderPool:
             each.thread_count, each.thread_type = (1 if splittable or light else 0), "AUTO"
             decoder: Any = VideoDecoder(each, stream, wants)
             if skips and self._syntax:
-                decoder = H264Skipper(decoder, self._syntax)
-            elif skips and context.name == "mpeg2video":
+                decoder = H264Skipper(decoder, self._syntax, widest)
+            elif skips:
                 each.flags |= Flags.low_delay
-                decoder = Mpeg2Skipper(decoder)
+                decoder = Mpeg2Skipper(decoder, widest)
             self._decoders.append(_DecoderThread(decoder))
         self._turn = self._packets = 0
         self._since = -(2**63)  # Earlier frames are the previous worker's.
@@ -81,13 +89,18 @@ class DecoderPool:
         return sum(worker.decoder.errors for worker in self._decoders)
 
     def add(self, timed: TimedPacket) -> list[TimedPacket]:
+        self._packets += 1
+        if self._sizes is not None and self._is_disposable(memoryview(timed.packet)):
+            timed.dispensable = self._sizes.is_usual(timed.packet.size)
         if self._opening and timed.time < self._opening[0].time and len(self._opening) < 32:
             self._opening.append(timed)
             return []
         ready = self._hand_over()
-        if self._packets >= _LEAST_PACKETS and self._may_hand_over(timed.packet):
-            self._opening = [timed]
-            return ready
+        if self._packets > _LEAST_PACKETS and self._may_hand_over(timed.packet):
+            timed.begins_turn, self._packets = True, 0
+            if len(self._decoders) > 1:
+                self._opening = [timed]
+                return ready
         self._schedule(timed)
         return [*ready, timed]
 
@@ -114,7 +127,7 @@ class DecoderPool:
             worker.thread.shutdown(cancel_futures=True)
 
     def _may_hand_over(self, packet: Any) -> bool:
-        if len(self._decoders) == 1 or not packet.is_keyframe or packet.pts is None:
+        if not packet.is_keyframe or packet.pts is None:
             return False
         return not self._syntax or self._syntax.starts_afresh(memoryview(packet))
 
@@ -125,16 +138,16 @@ class DecoderPool:
         # In an open group, the frames before the key frame need it and the previous group too.
         key = opening[0]
         drained = self._drain(key, opening if len(opening) > 1 else [], key.time)
-        self._turn, self._packets = (self._turn + 1) % len(self._decoders), 0
+        self._turn = (self._turn + 1) % len(self._decoders)
         self._since = key.time if len(opening) > 1 else -(2**63)
-        for timed in opening:
+        # MPEG-2 would add the captions of frames that it cannot decode to those of the key frame.
+        for timed in opening if self._syntax else opening[:1]:
             self._schedule(timed)
         return [drained, *opening]
 
     def _schedule(self, timed: TimedPacket) -> None:
         worker = self._decoders[self._turn]
         worker.steps.append(partial(_decode, worker.decoder, timed, self._since))
-        self._packets += 1
         if timed.packet.is_keyframe and timed.packet.has_sidedata("new_extradata"):
             # New parameter sets may be sent only this once, and every decoder will need them.
             for other in self._decoders:

@@ -18,6 +18,7 @@ from streamsal.ingest.pictures import Shrinker, make_scalable
 from streamsal.ingest.tracks import MAX_PIXELS
 
 STILL_INTERVAL, GREY_INTERVAL = SECOND // 2, SECOND
+_UNFILTERED_CODECS = ("h264",)
 _LOWRES_CODECS = ("mpeg1video", "mpeg2video", "mjpeg")
 _LOWRES_WIDTH = 240  # The narrowest picture that still serves scene features.
 _MOST_PENDING = 64
@@ -51,6 +52,7 @@ class Wants(NamedTuple):
     captions: bool = False
     previews: bool = False
     region: Region | None = None
+    briefest: float = 0.1  # Seconds. Whatever lasts so long must show in a decoded frame.
 
 
 class VideoDecoder:
@@ -69,7 +71,7 @@ class VideoDecoder:
         self._preview_slot: int | None = None
         self._shown = self._lowres = 0
         options = {"max_pixels": str(MAX_PIXELS)}
-        if context.name == "h264":
+        if context.name in _UNFILTERED_CODECS:
             options["skip_loop_filter"] = "all"
         elif context.name in _LOWRES_CODECS and not context.is_hwaccel:
             width = wants.region.width if wants.region else stream.width
