@@ -161,6 +161,8 @@ class Assembler:
         duration = cutter.seen + self._frame_length if cutter.seen >= 0 else self._sound_end
         if self._sound_end > duration + 1:  # The picture stopped, and the sound went on.
             duration = self._sound_end
+        if self._opened.clock.may_jump and TICK <= duration - self._sound_end < _FEED_PATIENCE:
+            cutter.missing_until = max(cutter.missing_until, duration)  # A recording broke off.
         undecoded_end = self._continuity.settle(math.inf)
         duration = round(max(duration, cutter.closed, self._continuity.missed_end, undecoded_end), 6)
         if not (error or stopped or self._opened.live):
@@ -336,6 +338,7 @@ class Assembler:
         self._continuity.note_frame(time, self._frame_length, late=late)
         if frame.format != self._format or self._fresh:
             self._note_format(frame.format, time)
+        cutter.smoothed = frame.format.smoothed
         cutter.add(self._stamp(time, number, frame.pts, timed, frame.picture))
         self._status.damaged += frame.damaged
         self._rotation = frame.rotation or self._rotation
@@ -435,6 +438,7 @@ class Assembler:
         described = self._describe()
         if before and picture and picture.rate and picture.rate != before.rate:
             self._opened.tracks.frame_rate = usual_rate(picture.rate)
+            self._counter.change_rate()
             self._frame_length, described = float(1 / picture.rate), self._describe()
         if described != self._described:
             self._described = described

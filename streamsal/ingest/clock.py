@@ -18,7 +18,7 @@ _FORWARD = 10 * SECOND  # Less is lost input, whose time really passed.
 _FORWARD_IN_FILES = 3600 * SECOND  # A container with an index may hold a frame for long.
 _NOTICED = SECOND
 _PARSER_DELAY = 3  # Packets from the one that is flagged as broken to the first after the loss.
-_PROBING = SECOND // 2  # About how long a new connection's first packet waits to be read.
+_PROBING = SECOND // 2  # How long a connection's first packet waits to be read, if unmeasured.
 _KEY_FRAME_WAIT = SECOND  # It may wait longer, since probing goes on to a key frame.
 _SKEW = 3 * SECOND  # How far apart tracks may be multiplexed.
 
@@ -60,12 +60,21 @@ class MediaClock:
         self._begun = self._live = self._follows_wall = self._returning = False
         self._skipped: int | None = None
         self._restarting = False
-        self._start = 0
+        self._start, self._probing = 0, _PROBING
 
     def connect(
-        self, may_jump: bool, frame_rate: Fraction | None, live: bool, wall: bool = False
+        self,
+        may_jump: bool,
+        frame_rate: Fraction | None,
+        live: bool,
+        wall: bool = False,
+        probing: float | None = None,
     ) -> None:
-        """With `wall`, time that passes with no media counts by the wall clock."""
+        """With `wall`, time that passes with no media counts by the wall clock.
+
+        The first packet has waited for `probing` seconds to be read, which is no part of that.
+        """
+        self._probing = _PROBING if probing is None else round(probing * SECOND)
         self.may_jump = live or may_jump
         self._forward = _FORWARD if self.may_jump else _FORWARD_IN_FILES
         self._frame = int(SECOND / (frame_rate or 25))
@@ -172,7 +181,7 @@ class MediaClock:
         leap = 0 if stamp is None else _unwrap(stamp + clock.offset - due)
         passed, doubt = self._skipped or 0, _BACKWARD
         if self._follows_wall and self._skipped is None:
-            passed = max(self.wall.present() - self.now - self._returning * _PROBING, 0)
+            passed = max(self.wall.present() - self.now - self._returning * self._probing, 0)
             doubt += self._returning * _KEY_FRAME_WAIT
         jumps = not -backward <= leap <= self._forward and passed > _NOTICED
         if not (self._returning or jumps or passed > self._timeout + _NOTICED + self._frame):
@@ -203,7 +212,7 @@ class MediaClock:
         elif step > _NOTICED:
             both = other.last is not None and clock.alone < step // 2
             self.lost = both or clock.since_corrupt <= _PARSER_DELAY
-            held = other.last is not None or clock.is_sparse or not self._live
+            held = clock.is_sparse or not self._live
             self.gap = None if self.lost or held else (step - clock.step) / SECOND
         elif clock.since_corrupt <= _PARSER_DELAY:
             other.alone = -_NOTICED  # The sound lost its share too, and is slow to show it.

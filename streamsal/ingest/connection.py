@@ -18,6 +18,7 @@ import av
 
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.ingest.containers import Opener, watch
+from streamsal.ingest.damage.shortened import restore_positions
 from streamsal.ingest.failures import explain
 from streamsal.ingest.images import image_parts
 from streamsal.ingest.interrupt import interruptible
@@ -150,6 +151,8 @@ class Connection:
             yield from self._hls(self._client(address), address, stream)
         elif is_manifest(head):
             yield from self._dash(f"file:{os.path.abspath(path)}", stream.peek(MANIFEST_BYTES))
+        elif head[4:8] == b"ftyp" and (restored := restore_positions(descriptor)):
+            yield from self._seekable(restored)
         else:
             yield from self._seekable(f"file:{path}", protocol_whitelist=f"file,{_NETWORK}")
 
@@ -285,9 +288,10 @@ class Connection:
         self.reopens &= manifest.dynamic
         if manifest.dynamic:
             self.liveness.timeout = self._settings.timeout + _PROBING + 2 * manifest.cadence
-        with dash_bridge(address, self._settings, self._stop, self._idle) as chunks:
-            for part in self._from_bytes(self._stream(chunks), "nut"):
-                part.segmented, part.cadence = True, manifest.cadence
+        ends = not manifest.dynamic
+        with dash_bridge(address, self._settings, self._stop, self._idle, ends=ends) as bridge:
+            for part in self._from_bytes(self._stream(bridge.chunks), "nut"):
+                part.segmented, part.cadence, part.failure = True, manifest.cadence, bridge.failure
                 yield part
 
     def _from_bytes(self, stream: ByteStream, format: str | None = None) -> Iterator[Part]:

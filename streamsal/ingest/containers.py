@@ -1,5 +1,6 @@
 """Opening containers with PyAV, and making parts of them."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from itertools import chain
@@ -15,7 +16,7 @@ from streamsal.ingest.liveness import Liveness
 from streamsal.ingest.outliers import repair_timestamp_outliers
 from streamsal.ingest.parts import Outage, Part
 from streamsal.ingest.protocols.bytestream import CHUNK, ByteStream
-from streamsal.ingest.protocols.transport import TransportStream
+from streamsal.ingest.protocols.transport import TransportStream, carries_media
 from streamsal.ingest.settings import InputSettings
 from streamsal.ingest.sound import auditioned
 from streamsal.ingest.tracks import Tracks, usual_rate
@@ -36,6 +37,8 @@ class Opener:
         self.may_jump = False  # Timestamps may, whatever the format.
         self.options: dict[str, str] = {}
         self.tap: Callable[[bytes], None] = lambda _: None  # Sees a transport stream's bytes.
+        self._recent: RecentBytes | None = None
+        self._media_since: float | None = None  # When the first of this part arrived.
 
     def open(
         self, target: Any, format: str | None = None, timeout: Any = None, **options: str
@@ -69,16 +72,10 @@ class Opener:
 
     def transport_parts(self, source: ByteStream, *, stays: bool) -> Iterator[Part | Outage]:
         """A source that `stays`, as a pipe does, outlasts a stall."""
-        recent = None if self.is_feed else RecentBytes()
-
-        def tap(chunk: bytes) -> None:
-            self.tap(chunk)
-            if recent:
-                recent.add(chunk)
-
-        stream, liveness = TransportStream(source, tap), source.liveness
+        self._recent = None if self.is_feed else RecentBytes()
+        stream, liveness = TransportStream(source, self._note_bytes), source.liveness
         while True:
-            failure = yield from self._transport_part(stream, liveness, recent)
+            failure = yield from self._transport_part(stream, liveness)
             goes_on = stream.changed or not source.ended
             if failure and not self.seen and not stream.changed:
                 source.check()
@@ -91,10 +88,18 @@ class Opener:
                 liveness.reset()
             stream.resume()
 
+    def _note_bytes(self, chunk: bytes) -> None:
+        self.tap(chunk)
+        if self._recent:
+            self._recent.add(chunk)
+        if self._media_since is None and carries_media(chunk):
+            self._media_since = time.monotonic()
+
     def _transport_part(
-        self, stream: TransportStream, liveness: Liveness, recent: RecentBytes | None
+        self, stream: TransportStream, liveness: Liveness
     ) -> Generator[Part, None, Exception | None]:
         """Yields the part, unless it is a feed's and empty. Returns what is wrong with it."""
+        self._media_since = None
         try:
             container = self.open(stream, "mpegts")
         except (av.error.InvalidDataError, EOFError) as error:
@@ -107,10 +112,11 @@ class Opener:
             stream.choose(part.tracks.program)
             part.descriptors = stream.descriptors()
             part.offset, part.packets = stream.offset, watch(part, liveness)
-            part.recent = recent
+            part.recent = self._recent
             first = _until_media(part) if self.is_feed else []
             if first or not self.is_feed:
                 self.seen, part.packets = True, chain(first, part.packets)
+                part.probing = self._media_since and time.monotonic() - self._media_since
                 yield part
         return None
 

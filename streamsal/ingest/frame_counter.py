@@ -23,6 +23,10 @@ class FrameCounter:
         """Frames may be missing from just before now up to this time."""
         self._doubted_until = max(self._doubted_until, until)
 
+    def change_rate(self) -> None:
+        """Frames of another length say nothing of those to come."""
+        self._recent, self._known = deque(list(self._recent)[-1:], _RECENT), None
+
     def count(self, time: float, frame_length: float) -> int:
         recent, self.hole = self._recent, None
         number = due = recent[-1][0] + 1 if recent else self._first

@@ -57,7 +57,7 @@ def clocked_parts(
         for item in items:
             if isinstance(item, Part):
                 wall = item.live and item.follows_wall
-                clock.connect(item.may_jump, item.tracks.frame_rate, item.live, wall)
+                clock.connect(item.may_jump, item.tracks.frame_rate, item.live, wall, item.probing)
                 if item.restarts:
                     clock.restart()
                 stated = item.duration if item.segmented else None
@@ -104,6 +104,8 @@ def timed_packets(
             continue
         role = roles.get(id(packet.stream))
         if role in ("video", "audio"):
+            if role == "audio" and not packet.duration:
+                _give_length(packet)
             time = clock.place(packet, leads=role == leader)
             if segment and segment.date is not None:
                 epoch = segment.date - time / SECOND
@@ -124,3 +126,10 @@ def timed_packets(
         while beside and clocked:
             other = beside.popleft()
             yield TimedPacket("other audio", other, clock.place_beside(other), clock.now)
+
+
+def _give_length(packet: Any) -> None:
+    """Frames of sound that FFmpeg read before it knew their rate have no length, and no time."""
+    context = packet.stream.codec_context
+    if context.frame_size and context.sample_rate:
+        packet.duration = round(context.frame_size / context.sample_rate / packet.time_base)

@@ -81,6 +81,7 @@ class Part(Struct):
     restarts: bool = False  # Its timestamps have nothing to do with those before.
     is_head: bool = False  # It stops early on purpose, for a `Seek`.
     offset: int = 0  # From the positions of its packets to those in the bytes that were read.
+    probing: float | None = None  # Seconds from its first media's arrival until it was open.
     head: bytes = b""  # The source's first bytes, if it is a file or a pipe.
     recent: "RecentBytes | None" = None  # Of a transport stream that is no feed.
     subtitles: "Subtitles | None" = None

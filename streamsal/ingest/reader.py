@@ -28,6 +28,7 @@ def read_messages(
         captions="captions" in options.reads,
         previews=bool(options.realtime or source == "-" or scheme(source)),
         region=parse_region(options.input.crop) if options.input.crop else None,
+        briefest=options.briefest,
     )
     with ExitStack() as resources:
         captions = recorder = None

@@ -1,5 +1,6 @@
 """Settings of the `[input]` table, and all else that ingest is told."""
 
+import math
 import re
 from fractions import Fraction
 from pathlib import Path
@@ -77,3 +78,4 @@ class IngestOptions(Struct, frozen=True, kw_only=True):
     # Where to record the source, if anywhere, and how many seconds of it to keep.
     record_in: Path | None
     record_for: float
+    briefest: float = math.inf  # Seconds. The shortest signal that is looked for.

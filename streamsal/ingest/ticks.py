@@ -54,9 +54,10 @@ class TickCutter:
         self.patience = {"video": 0.0, "audio": 0.0}
         self.seen = -1.0  # The time of the newest picture.
         self.heard = -1.0  # The time of the newest packet of sound, decoded or not.
+        self._sent = -1.0  # The time of the newest picture that has gone on.
         self.closed = 0.0  # The end of the last tick.
         self.missing_until = -1.0
-        self.expects_pictures = self.expects_sound = False
+        self.expects_pictures = self.expects_sound = self.smoothed = False
         self._lags = {"video": 0.0, "audio": 0.0}  # Of each track's newest packet.
         self._shown_in: set[float] = set()  # The open ticks that have a picture, by number.
         self._captions = captions
@@ -76,7 +77,7 @@ class TickCutter:
         insort(self._events, event, key=_decided)
 
     def mark_missing(self, time: float) -> None:
-        insort(self._missing, Missing(time), key=_known)
+        insort(self._missing, Missing(max(time, self._sent)), key=_known)
 
     def note_skew(self, role: str, time: float) -> None:
         """A track that trails the other has not stopped: wait that much longer for it."""
@@ -148,7 +149,9 @@ class TickCutter:
         stamps = gather_stamps(shown or taken) if taken else None
         pictures = None
         if shown and stamps:
-            pictures = Pictures(stamps.times, np.array([stamp.picture for stamp in shown]))
+            self._sent = shown[-1].time
+            pixels = np.array([stamp.picture for stamp in shown])
+            pictures = Pictures(stamps.times, pixels, self.smoothed)
         block = Block(
             now=now,
             pictures=pictures,

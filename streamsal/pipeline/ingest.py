@@ -26,6 +26,7 @@ def ingest_options(source: str, settings: Settings, plan: Plan) -> IngestOptions
         text=settings.text,
         record_in=channel_folder(settings.clips, name) if settings.clips.folder else None,
         record_for=settings.clips.keep,
+        briefest=min(settings.signals.black, settings.signals.freeze),
     )
 
 

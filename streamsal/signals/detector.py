@@ -13,6 +13,7 @@ from streamsal.stream.operator import Ticked
 _BLACK_LEVEL = 32  # Video black is 16.
 _BLACK_SHARE = 0.98  # The rest may be a logo.
 _FREEZE_MEAN, _FREEZE_PEAK = 0.6, 10  # Grey levels by which coding noise moves a held picture.
+_SMOOTHED_NOISE = 0.5  # Decoding at a reduced size leaves 0.4 to 0.7 of a camera's noise.
 _WINDOW = SAMPLE_RATE // 50
 _DEADLINE = 1.0
 _LONGEST_STALL = 2.0  # A signal lasts through a stall this long; its end would else be overdue.
@@ -101,10 +102,11 @@ class SignalDetector(Ticked):
     def _watch(self, pictures: Pictures | None) -> None:
         if not pictures:
             return
+        noise = _SMOOTHED_NOISE if pictures.smoothed else 1.0
         for time, luma in zip(pictures.times.tolist(), pictures.pixels[:, 0], strict=True):
             black, self._seen = is_black(luma), time
             self._black.update(time, black)
-            if self._held is not None and not black and is_same(luma, self._held):
+            if self._held is not None and not black and is_same(luma, self._held, noise):
                 self._freeze.update(time, True, self._held_since)
             else:
                 self._freeze.update(time, False)
@@ -138,6 +140,6 @@ def is_black(luma: np.ndarray) -> bool:
     return lit <= (1 - _BLACK_SHARE) * luma.size
 
 
-def is_same(luma: np.ndarray, held: np.ndarray) -> bool:
+def is_same(luma: np.ndarray, held: np.ndarray, noise: float = 1.0) -> bool:
     mean = cv2.norm(luma, held, cv2.NORM_L1) / luma.size
-    return mean <= _FREEZE_MEAN and cv2.norm(luma, held, cv2.NORM_INF) <= _FREEZE_PEAK
+    return mean <= noise * _FREEZE_MEAN and cv2.norm(luma, held, cv2.NORM_INF) <= _FREEZE_PEAK

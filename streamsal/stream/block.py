@@ -29,11 +29,15 @@ class Pictures(Struct, frozen=True):
 
     times: np.ndarray
     pixels: np.ndarray
+    smoothed: bool = False  # They were decoded at a reduced size, which averages noise away.
 
     def split(self, time: float) -> tuple[Self, Self]:
         at = int(self.times.searchsorted(time, "right"))
-        kind = type(self)
-        return kind(self.times[:at], self.pixels[:at]), kind(self.times[at:], self.pixels[at:])
+        kind, times, pixels = type(self), self.times, self.pixels
+        return (
+            kind(times[:at], pixels[:at], self.smoothed),
+            kind(times[at:], pixels[at:], self.smoothed),
+        )
 
     def __len__(self) -> int:
         return len(self.times)
@@ -43,6 +47,7 @@ class Pictures(Struct, frozen=True):
         return cls(
             np.concatenate([part.times for part in parts]),
             np.concatenate([part.pixels for part in parts]),
+            parts[-1].smoothed,
         )
 
 

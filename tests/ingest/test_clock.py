@@ -20,8 +20,13 @@ def test_drift_is_followed_though_the_sound_stalls_again_and_again():
     assert sound - picture < 3 * SECOND  # Of 12.
 
 
-@pytest.mark.parametrize(("stamp", "away", "time"), [(4, 2, 4), (4, 20, 23.5), (3, 2, 5.5)])
-def test_a_new_connection_that_was_only_probing_has_lost_no_time(monkeypatch, stamp, away, time):
+@pytest.mark.parametrize(
+    ("stamp", "away", "probing", "time"),
+    [(4, 2, None, 4), (4, 20, None, 23.5), (3, 2, None, 5.5), (0, 6, 1.8, 8.2)],
+)
+def test_a_new_connection_that_was_only_probing_has_lost_no_time(
+    monkeypatch, stamp, away, probing, time
+):
     def place(seconds, wall):
         monkeypatch.setattr(pace.time, "monotonic_ns", lambda: round(wall * SECOND))
         packet = av.Packet(1)
@@ -34,4 +39,5 @@ def test_a_new_connection_that_was_only_probing_has_lost_no_time(monkeypatch, st
     for frame in range(100):
         place(frame / 25, frame / 25)
     clock.interrupt()
+    clock.connect(True, Fraction(25), live=True, wall=True, probing=probing)
     assert place(stamp, 4 + away) == pytest.approx(time, abs=0.1)

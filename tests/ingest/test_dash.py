@@ -69,3 +69,14 @@ def test_a_dynamic_manifest_is_a_feed(manifest, program, recode, tmp_path):
         finally:
             packager.kill()
     assert events[0]["live"] and len(of(events, "shot")) > 1
+
+
+@pytest.mark.parametrize("track", [0, 1], ids=["picture", "sound"])
+def test_a_segment_that_fails_is_a_gap(manifest, track):
+    pages = files(manifest.parent) | {f"/chunk-stream{track}-00003.m4s": 404}
+    with web_server(pages) as site:
+        events, error = until_failure(f"{site}/a.mpd", only="shots,signals")
+    (gap,) = of(events, "gap")
+    assert (gap["time"], gap["duration"]) == pytest.approx((4, 2), abs=0.2)
+    assert (times(events), of(events, "signal")) == (pytest.approx(CUTS), [])
+    assert "missing" in error

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import streamsal
+from tests.ingest.servers import until_failure
 from tests.ingest.test_time import remux, rewrite
 from tests.support import CUTS, analysed, of, times
 
@@ -99,7 +100,8 @@ def test_media_that_is_only_late_keeps_its_times_and_its_shots(video, clean, tmp
 @pytest.mark.parametrize("delay", [-1, 0, 1])
 def test_a_hole_is_one_gap_and_no_cut_freeze_or_silence(video, clean, tmp_path, live, delay):
     holed = remux(video, tmp_path / "a.ts", keep=lambda kind, t: not 5.3 < t < 10.4)
-    events = analysed(rewrite(holed, tmp_path / "b.ts", delay=delay), input={"live": live})
+    holed = rewrite(holed, tmp_path / "b.ts", delay=delay)
+    events = analysed(holed, input={"live": True}) if live else until_failure(holed)[0]
     assert [(gap["time"], gap["duration"]) for gap in of(events, "gap")] == [
         pytest.approx((5.3, 5.7), abs=0.2)  # Until the key frame at 11 s.
     ]
@@ -108,7 +110,8 @@ def test_a_hole_is_one_gap_and_no_cut_freeze_or_silence(video, clean, tmp_path, 
 
 
 def test_a_loss_of_under_a_second_is_told_and_its_frames_are_counted(video, clean, tmp_path):
-    events = analysed(remux(video, tmp_path / "a.ts", keep=lambda kind, t: not 4.18 < t < 4.98))
+    holed = remux(video, tmp_path / "a.ts", keep=lambda kind, t: not 4.18 < t < 4.98)
+    events, _ = until_failure(holed)
     assert [gap["duration"] for gap in of(events, "gap")] == [pytest.approx(0.8, abs=0.2)]
     assert [e["frame"] for e in of(events, "shot")] == [e["frame"] for e in of(clean, "shot")]
     assert not of(events, "signal")
@@ -117,7 +120,7 @@ def test_a_loss_of_under_a_second_is_told_and_its_frames_are_counted(video, clea
 @pytest.mark.parametrize("length", [0.65, 0.75, 0.85, 0.95])
 def test_a_short_loss_that_takes_more_sound_than_picture_is_no_silence(video, tmp_path, length):
     (tmp_path / "a.ts").write_bytes(between(video, 0, 4.2) + between(video, 4.2 + length, 8))
-    events = analysed(tmp_path / "a.ts", only="signals")
+    events, _ = until_failure(tmp_path / "a.ts", only="signals")
     assert of(events, "gap") and not of(events, "signal")
 
 
@@ -132,7 +135,7 @@ def test_a_picture_that_is_held_is_no_loss(recode, live):
 def test_bytes_lost_from_a_stream_without_sound_give_no_cut(recode, tmp_path):
     video = recode("a.ts", "-an -muxrate 3M", seconds=SECONDS)
     (tmp_path / "b.ts").write_bytes(between(video, 0, 5.3) + between(video, 8.3, 99))
-    events = analysed(tmp_path / "b.ts")
+    events, _ = until_failure(tmp_path / "b.ts")
     assert times(events) == [at for at in times(analysed(video)) if not 5.3 < at < 9]
     assert (len(of(events, "gap")), of(events, "signal")) == (1, [])
 

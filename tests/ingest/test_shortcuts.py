@@ -106,3 +106,12 @@ def test_captions_in_open_groups_are_the_same_on_any_cores(data, monkeypatch, sk
         results.append(list(decoded(data / "faults/open_gop_captions.ts").captions))
     assert len(results[0]) >= 13
     assert results[0] == results[1] == results[2]
+
+
+def test_a_camera_that_stands_still_is_no_freeze_at_a_reduced_size(monkeypatch, tmp_path):
+    noise = np.random.default_rng(0)
+    scene = scenery(noise)[:, : SIZE[0]]
+    grain = (noise.normal(0, 4.5, (SIZE[1], SIZE[0], 1)) for _ in range(60))
+    frames = [(scene + each).clip(0, 255).astype(np.uint8) for each in grain]
+    path = encode(tmp_path / "a.ts", frames, *CODINGS["mpeg2, two B"])
+    assert findings(path) == plainly(monkeypatch, path) == []

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from streamsal import scte35
+from tests.ingest.servers import until_failure
 from tests.support import CUTS, analysed, decoded, of, times
 
 
@@ -162,7 +163,7 @@ def test_a_damaged_group_is_counted_and_later_cuts_keep_their_times(plain, tmp_p
         stream[at + 30 : at + 188] = noise.randbytes(158)
     stream[start:start] = noise.randbytes(1001)
     (tmp_path / "damaged.ts").write_bytes(stream)
-    events = analysed(tmp_path / "damaged.ts")
+    events, _ = until_failure(tmp_path / "damaged.ts")  # Five frames are over 2% of it.
     assert times(events)[-2:] == pytest.approx(CUTS)
     assert events[-1]["damaged"] > 0
 

@@ -71,7 +71,8 @@ def _widen(packets: Iterator[Any], leader: Any) -> Iterator[Any]:
                 held = []
             elif type(packet) is Hole:
                 if held and type(held[0]) is Packet and held[0].stream is leader:
-                    packet.start = min(packet.start, shown_at(held[0]) or packet.start)
+                    time = shown_at(held[0])
+                    packet.start = packet.start if time is None else min(packet.start, time)
                 held = [notice for notice in held if type(notice) is not Packet]
             held.append(packet)
     except Exception:

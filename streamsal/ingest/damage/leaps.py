@@ -8,7 +8,7 @@ from typing import Any
 from av.packet import Packet
 
 from streamsal.ingest.damage.lookahead import Lookahead
-from streamsal.ingest.parts import Hole, Part
+from streamsal.ingest.parts import Hole, Part, SoundLoss
 
 _LEAST_LEAP, _LONGEST_LEAP = 0.15, 3600.0  # Seconds.
 _SHORT_LEAP = 10.0  # The clock takes it that so much time has passed, whatever the cause.
@@ -66,13 +66,16 @@ class LeapFinder:
         """What each track still has from before its leap, and then the hole, if there is one."""
         leader, sound = self._leader, self._sound
         before, after, leap = leader.find_leap(chain([packet], self._packets.peek()))
+        apart = self._part.kind == "nut"  # DASH has segments of its own for each track.
+        if apart and sound and packet.stream is sound.stream and not leap:
+            yield SoundLoss(sound.seconds(packet.dts - sound.due), "only the sound is lost")
         if not 0 < leap < _LONGEST_LEAP:
             return
         if sound and sound.last is not None:
             heard, resumed, _ = sound.find_leap(chain([packet], self._packets.peek()))
-            if heard and not resumed:
+            if heard and not resumed and not apart:
                 return
-            before += heard
+            before += heard if resumed else []
             sound.last = None
         self._packets.remove(before)
         yield from before
@@ -85,8 +88,8 @@ class LeapFinder:
         part, leap = self._part, track.seconds(packet.dts - track.due)
         if part.kind in ("flac", "ogg"):  # Their sound is numbered by the sample.
             return track.stream.type == "audio"
-        if part.kind == "nut":  # From DASH, where a segment has failed. Or else a picture is held.
-            return packet.is_keyframe and leap > 3 * _LEAST_LEAP
+        if part.kind == "nut":  # From DASH.
+            return packet.is_keyframe and part.failure() is not None
         placed = chain([packet], self._packets.peek())
         stop = next((p.pos for p in placed if isinstance(p, Packet) and p.pos is not None), None)
         if stop is None or not track.positions:

@@ -22,7 +22,7 @@ _HEAD = 16  # Bytes. A shorter packet only repeats a picture.
 def without_ruined(part: Part) -> Iterator[Any]:
     """Other codecs, and a few frames that are no key frame, are left to the decoder."""
     video = part.tracks.video
-    is_whole = video and _test_for(video.codec_context)
+    is_whole = video and wholeness_test(video.codec_context)
     return _sift(part.packets, video.index, is_whole) if video and is_whole else part.packets
 
 
@@ -49,7 +49,7 @@ def _sift(packets: Iterator[Any], index: int, is_whole: Callable[[Any], bool]) -
     yield from [hole] if ruined >= LEAST_HOLE else doubted
 
 
-def _test_for(context: Any) -> Callable[[Any], bool] | None:
+def wholeness_test(context: Any) -> Callable[[Any], bool] | None:
     """Whether a packet begins as every picture of this codec does."""
     record, place = context.extradata or b"", _LENGTH_SIZE_AT.get(context.name)
     if place and len(record) > place and record[0] == 1:

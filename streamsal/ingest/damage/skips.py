@@ -18,7 +18,8 @@ def with_skips(kind: str, packets: Iterable[Any]) -> Iterator[tuple[int, Any]]:
             continue
         position, skipped = packet.pos, 0
         if position is not None and position > start:  # Else it shares a block with the last.
-            skipped = position - end if position - end > framing and start >= 0 else 0
+            overlaps = kind == "flv" and position < end  # Bytes were cut out of the last.
+            skipped = abs(position - end) if (overlaps or position - end > framing) and start >= 0 else 0
             start = end = position
         end += packet.size
         yield skipped, packet

@@ -26,7 +26,7 @@ _MOST_DECODERS = 8
 _LEAST_PACKETS = 48  # A turn must be long enough to pay for its start.
 _SPLITTABLE = ("h264", "mpeg2video", "vp8", "vp9")
 _PROGRESSIVE = (0, 1)
-_ROUNDING = 0.002  # Seconds, of timestamps.
+_BRIEFEST_SHOT, _ROUNDING = 0.1, 0.002  # Seconds.
 _FULL_HD = 1920 * 1088
 _WORTH_SKIPPING = 20_000_000  # Pixels a second.
 
@@ -61,7 +61,8 @@ class DecoderPool:
         self._is_disposable = self._syntax.is_disposable if self._syntax else is_disposable
         self._sizes = Sizes() if skips else None
         # How far apart two decoded frames may be, for what lies between to be too brief to count.
-        widest = round((wants.briefest + 1 / (stream.guessed_rate or 1) - _ROUNDING) * SECOND)
+        briefest = min(wants.briefest, _BRIEFEST_SHOT)
+        widest = round((briefest + 1 / (stream.guessed_rate or 1) - _ROUNDING) * SECOND)
         self._decoders = []
         for each in [
             context,

@@ -1,5 +1,6 @@
 """Decoding pictures as cheaply as analysis allows."""
 
+import math
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -28,6 +29,7 @@ class Format(NamedTuple):
     width: int
     height: int
     rate: Fraction | None  # As the bitstream states it.
+    smoothed: bool = False  # It is decoded at a reduced size.
 
 
 class Frame(Struct):
@@ -52,7 +54,7 @@ class Wants(NamedTuple):
     captions: bool = False
     previews: bool = False
     region: Region | None = None
-    briefest: float = 0.1  # Seconds. Whatever lasts so long must show in a decoded frame.
+    briefest: float = math.inf  # Seconds. Whatever lasts so long must show in a decoded frame.
 
 
 class VideoDecoder:
@@ -70,6 +72,7 @@ class VideoDecoder:
         self._grey_slot: int | None = None
         self._preview_slot: int | None = None
         self._shown = self._lowres = 0
+        self._may_lack_frames = False  # Since it was reset, or has refused a packet.
         options = {"max_pixels": str(MAX_PIXELS)}
         if context.name in _UNFILTERED_CODECS:
             options["skip_loop_filter"] = "all"
@@ -103,6 +106,7 @@ class VideoDecoder:
 
     def reset(self) -> None:
         self._context.flush_buffers()
+        self._may_lack_frames = True
         self._pending.clear()
         self._still_slot, self._grey_slot, self._shown = None, None, 0
 
@@ -110,15 +114,18 @@ class VideoDecoder:
         try:
             return [self._shrink(frame) for frame in self._context.decode(packet) if self._pending]
         except av.FFmpegError:
-            self.errors += 1
+            self.errors, self._may_lack_frames = self.errors + 1, True
             return []
 
     def _next_due(self, decoded: VideoFrame) -> Any:
         """A frame without a timestamp takes the earliest time, but none of a frame that is lost."""
         keys = sorted(self._pending, key=self._pending.__getitem__)
+        if not self._may_lack_frames or decoded.dts is None:
+            return keys[0]
+        self._may_lack_frames = False
         # It came out when the packet with its `dts` went in, and the decoder holds only so many.
         sent = (at for at, key in enumerate(keys) if type(key) is tuple and key[0] == decoded.dts)
-        lost = 0 if decoded.dts is None else max(next(sent, 0) - self._context.reorder_depth, 0)
+        lost = max(next(sent, 0) - self._context.reorder_depth, 0)
         for key in keys[:lost]:
             del self._pending[key]
         return keys[lost]
@@ -134,7 +141,7 @@ class VideoDecoder:
         make_scalable(decoded)
         seen = self._cropper.crop(decoded) if self._cropper else decoded
         picture = self._shrinker.picture(seen)
-        frame = Frame(time, decoded.pts, picture, Format(*size, context.framerate))
+        frame = Frame(time, decoded.pts, picture, Format(*size, context.framerate, self._lowres > 0))
         frame.damaged = decoded.is_corrupt
         if not self._shown:
             frame.rotation = decoded.rotation

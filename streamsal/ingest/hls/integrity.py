@@ -1,9 +1,11 @@
 """Whether a download is a whole segment. A cache may serve a piece of one as if it were."""
 
 import re
+from typing import Any
 
 from streamsal.ingest.protocols.transport import breaks_off, carries_media, is_transport_stream
 
+_ROUNDING, _WHOLE_ROUNDING = 0.25, 0.9
 _BOXES = (b"ftyp", b"styp", b"moof", b"sidx", b"emsg", b"prft", b"moov", b"free")
 _PACKED_SOUND = re.compile(rb"\xff[\xe0-\xff]|\x0b\x77")
 _ID3_TIMESTAMP = re.compile(rb"com\.apple\.streaming\.transportStreamTimestamp\0(.{8})", re.DOTALL)
@@ -22,6 +24,26 @@ def find_flaw(init: bytes, data: bytes, seconds: float) -> str | None:
             return "it holds no picture or sound"
         whole = not (is_transport_stream(data) and breaks_off(data, seconds))
     return None if whole else "it is cut short"
+
+
+class Coverage:
+    """The time that a segment's leading track fills. Others that follow it show a hole too."""
+
+    def __init__(self) -> None:
+        self._seconds = self._step = 0.0
+        self._last: Any = None
+
+    def add(self, packet: Any) -> None:
+        if packet.dts is not None:
+            ticks = packet.duration or 0 if self._last is None else packet.dts - self._last
+            base, self._last = packet.time_base, packet.dts
+            self._step = max(ticks, 0) * base.numerator / base.denominator
+            self._seconds += self._step
+
+    def shortfall(self, stated: float) -> float:
+        """A length in whole seconds may have been rounded up, and the last frame may be held."""
+        slack = 2 * self._step + (_WHOLE_ROUNDING if stated.is_integer() else _ROUNDING)
+        return stated - self._seconds if self._seconds < stated - slack else 0.0
 
 
 def _whole_boxes(data: bytes) -> list[bytes]:

@@ -11,7 +11,7 @@ from streamsal.errors import StreamsalError
 from streamsal.ingest.containers import Opener
 from streamsal.ingest.failures import explain
 from streamsal.ingest.hls.follower import Fetched, Follower
-from streamsal.ingest.hls.integrity import without_id3
+from streamsal.ingest.hls.integrity import Coverage, without_id3
 from streamsal.ingest.liveness import Liveness
 from streamsal.ingest.parts import Outage, Part, SegmentStart, Skip, SoundLoss
 from streamsal.ingest.protocols.bytestream import CHUNK, ByteStream
@@ -41,6 +41,7 @@ class SegmentReader:
         self._segments = iter(follower)
         self._next: Fetched | None = None
         self._starts: deque[_Start] = deque(maxlen=_MOST_UNSTARTED)
+        self._shortfall = 0.0  # Seconds that the last segment of a container lacks.
 
     def parts(self, liveness: Liveness) -> Iterator[Part | Outage | Skip]:
         """A fault of `liveness` ends the container too."""
@@ -64,6 +65,9 @@ class SegmentReader:
                     item.restarts, restarts = restarts, False
                     item.packets = self._with_starts(item, item.packets)
                     yield item
+                if self._shortfall and self._follower.finished and not self._only_sound:
+                    self.unreadable = Skip(self._shortfall, "a segment is cut short")
+                    yield self.unreadable
             except (av.FFmpegError, EOFError, StreamsalError) as error:
                 stream.check()
                 if not self._opener.seen and not self._next:
@@ -109,6 +113,7 @@ class SegmentReader:
     def _with_starts(self, part: Part, packets: Iterator[Any]) -> Iterator[Any]:
         """The packets, with a notice before the first of each segment."""
         leader, starts, shift = part.tracks.video or part.tracks.audio, self._starts, 0
+        stated, coverage, self._shortfall = 0.0, Coverage(), 0.0
         for packet in _leader_first(packets, leader):
             if packet.stream is leader and packet.pos is not None:
                 cues, start = [], None
@@ -119,11 +124,15 @@ class SegmentReader:
                 if start:
                     if start.timestamp is not None and packet.pts is not None:
                         shift = round(start.timestamp / (PTS_RATE * packet.time_base)) - packet.pts
+                    stated, coverage = start.fetched.segment.seconds, Coverage()
                     yield SegmentStart(start.fetched.segment.date, cues)
             if shift and packet.pts is not None:
                 packet.pts = packet.dts = packet.pts + shift
+            if packet.stream is leader:
+                coverage.add(packet)
             yield packet
         if not starts:
+            self._shortfall = coverage.shortfall(stated)
             yield from self._sound_loss(self._next or self._follower)
 
     def _sound_loss(self, before: Fetched | Follower) -> Iterator[SoundLoss]:

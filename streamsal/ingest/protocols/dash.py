@@ -1,9 +1,11 @@
 """DASH through the system's `ffmpeg`, since PyAV's wheel cannot read it."""
 
 import logging
+import os
 import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Event
@@ -23,6 +25,7 @@ _PROTOCOLS = "http,https,httpproxy,tcp,tls,crypto"
 _PASSED_ON = ("headers", "user_agent", "referer", "cookies", "tls_verify", "ca_file", "http_proxy")
 _ROOT = re.compile(rb"<(?:\w+:)?MPD\s[^>]*")
 _PERIOD = re.compile(r"P(?:0+Y)?(?:0+M)?(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:(\d+\.?\d*)S)?")
+_SEGMENT_FAILED, _MOST_MESSAGES = b"Failed to open fragment", 1 << 20
 _USUAL_SEGMENT, _LONGEST_SEGMENT = 6.0, 60.0
 
 
@@ -30,6 +33,11 @@ class Manifest(NamedTuple):
     dynamic: bool
     duration: float | None
     cadence: float
+
+
+class Bridge(NamedTuple):
+    chunks: Iterator[bytes]  # Of a NUT stream.
+    failure: Callable[[], BaseException | None]  # Once FFmpeg has passed over a segment.
 
 
 def is_manifest(head: bytes) -> bool:
@@ -50,9 +58,9 @@ def read_manifest(head: bytes) -> Manifest:
 
 @contextmanager
 def dash_bridge(
-    address: str, settings: InputSettings, stop: Event, idle: Callable[[], None]
-) -> Iterator[Iterator[bytes]]:
-    """Chunks of a NUT stream with every track of the manifest at a URL or at `file:PATH`."""
+    address: str, settings: InputSettings, stop: Event, idle: Callable[[], None], *, ends: bool
+) -> Iterator[Bridge]:
+    """Every track of the manifest at a URL or at `file:PATH`."""
     if not (ffmpeg := shutil.which("ffmpeg")):
         raise StreamsalError("DASH needs ffmpeg on the PATH")
     options = {name: settings.options[name] for name in _PASSED_ON if name in settings.options}
@@ -65,16 +73,24 @@ def dash_bridge(
     # The address goes in through a script on standard input, to stay out of the process list.
     script = ["ffconcat version 1.0", f"file {_quote(address)}"]
     script += [f"option {name} {_quote(value)}" for name, value in options.items()]
-    command = [ffmpeg, "-nostdin", "-protocol_whitelist", f"pipe,{protocols}"]
+    command = [ffmpeg, "-nostdin", "-v", "warning", "-protocol_whitelist", f"pipe,{protocols}"]
     command += ["-f", "concat", "-safe", "0", "-auto_convert", "0", "-i", "pipe:0"]
     command += ["-map", "0:v?", "-map", "0:a?", "-c", "copy", "-flush_packets", "1"]
     command += ["-write_index", "0", "-f", "nut", "pipe:1"]
-    pipe, null = subprocess.PIPE, subprocess.DEVNULL  # Its messages would repeat the address.
+    pipe = subprocess.PIPE
     # In a session of its own, a Ctrl-C does not reach it first and pass for a failure.
-    with subprocess.Popen(
-        command, bufsize=0, stdin=pipe, stdout=pipe, stderr=null, start_new_session=True
-    ) as bridge:
+    with (
+        # Its messages repeat the address, so they go to a file without a name. A feed's never end.
+        tempfile.TemporaryFile() if ends else open(os.devnull, "r+b") as messages,
+        subprocess.Popen(
+            command, bufsize=0, stdin=pipe, stdout=pipe, stderr=messages, start_new_session=True
+        ) as bridge,
+    ):
         assert bridge.stdin and bridge.stdout
+
+        def failure() -> BaseException | None:
+            said = os.pread(messages.fileno(), _MOST_MESSAGES, 0) if ends else b""
+            return ConnectionError("a segment is lost") if _SEGMENT_FAILED in said else None
 
         def chunks(descriptor: int) -> Iterator[bytes]:
             yield from read_descriptor(descriptor, stop, idle)
@@ -84,7 +100,7 @@ def dash_bridge(
         try:
             with suppress(BrokenPipeError), bridge.stdin:
                 bridge.stdin.write("\n".join([*script, ""]).encode(errors="surrogateescape"))
-            yield chunks(bridge.stdout.fileno())
+            yield Bridge(chunks(bridge.stdout.fileno()), failure)
         finally:
             bridge.kill()
 

@@ -9,7 +9,8 @@ import av
 import pytest
 
 from streamsal import scte35
-from tests.ingest.servers import failing, states, until_failure, web_server
+from streamsal.ingest.decoding import pool
+from tests.ingest.servers import failing, files, states, until_failure, web_server
 from tests.support import analysed, of, times
 
 FMP4 = "-hls_segment_type fmp4"
@@ -72,6 +73,25 @@ def test_a_segment_that_stays_cut_short_is_lost(package, options, lost):
     assert "cut short" in error and not of(events, "signal")
 
 
+@pytest.mark.parametrize("options", ["", "-an"])
+@pytest.mark.parametrize("lost", [2, 7])
+def test_a_segment_that_is_cut_between_two_frames_is_a_loss(package, clean, options, lost):
+    pages = package(options)
+    page = pages[f"/v{lost}"]
+    frames = [at for at in range(0, len(page), 188) if page[at + 1 : at + 3] == b"\x41\x00"]
+    events, error = failed(pages | {f"/v{lost}": page[: frames[20]]})
+    (gap,) = of(events, "gap")
+    assert (gap["time"], gap["duration"]) == pytest.approx((2 * lost + 0.8, 1.2), abs=0.2)
+    kept = [shot for shot in of(clean, "shot") if not 0.6 < shot["time"] - 2 * lost <= 2]
+    assert shots(events) == [(shot["time"], shot["frame"]) for shot in kept]
+    assert "missing" in error and not of(events, "signal")
+
+
+def test_a_segment_without_an_extension(data):
+    events = served(files(data / "faults/hls"), "/no_extension.m3u8")
+    assert [shot["frame"] for shot in of(events, "shot")] == [41, 102, 163, 204]
+
+
 def test_a_transport_stream_among_fragments(package, clean):
     pages = package(FMP4) | package("", "w")
     advert = b"#EXT-X-DISCONTINUITY\nw2\n#EXT-X-DISCONTINUITY\n"
@@ -105,7 +125,9 @@ def test_a_discontinuity_loses_no_time(package, clean, leap, lost):
     assert [gap["duration"] for gap in of(events, "gap")] == [2] * lost
 
 
-def test_a_new_initialisation_section(data):
+@pytest.mark.parametrize("cores", [1, 2])
+def test_a_new_initialisation_section(data, monkeypatch, cores):
+    monkeypatch.setattr(pool, "_cores", lambda: cores)
     events = analysed(data / "faults/hls/new_init_segment.m3u8", only="shots")
     assert times(events) == [1.64, 4.08, 6.52, 8.16]
     assert (events[-1]["frames"], events[-1]["damaged"], of(events, "gap")) == (250, 0, [])

@@ -1,0 +1,163 @@
+"""Files with a stretch zeroed, overwritten or cut out: each loss shows, and later times are true."""
+
+import random
+
+import av
+import pytest
+
+from streamsal import StreamsalError
+from tests.ingest.servers import until_failure
+from tests.support import analysed, of, parsed, times
+
+ONLY = {"only": "shots,signals"}
+SECONDS = 42
+# A cut every 3 s, in a picture that keeps moving.
+WAVES = "128+90*sin(X/5*cos(floor(T/3)*2)+Y/4*sin(floor(T/3)*2)+N/12)"
+PICTURE = f"geq=lum='{WAVES}':cb='98+mod(floor(T/3)*23,60)':cr=128"
+FILMS = {
+    "a.mp4": "-c copy -movflags faststart",
+    "index_last.mov": "-c:v copy -c:a pcm_s16le",
+    "a.mkv": "-c copy",
+    "mute.mkv": "-c copy -an",
+    "a.flv": "-c copy",
+    "a.ts": "-c copy",
+    "mute.ts": "-c copy -an",
+    "a.avi": "-c:v mpeg4 -bf 2 -q:v 3 -c:a mp3",
+    "a.mpg": "-c:v mpeg2video -bf 2 -q:v 2 -c:a mp2 -ar 32000 -b:a 32k",
+    "a.mxf": "-c:v mpeg2video -bf 2 -q:v 3 -ar 48000",
+    "vp9.mp4": "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -g 25 -c:a copy -movflags faststart",
+}
+SOUNDS = {"a.flac": "-vn", "a.mp3": "-vn", "a.ogg": "-vn", "a.m4a": "-vn -movflags faststart"}
+
+
+@pytest.fixture(scope="module")
+def made(ffmpeg, tmp_path_factory):
+    """The film in a container. Its sound has a second of silence from 36 s."""
+    folder = tmp_path_factory.mktemp("whole")
+    picture = f"color=s=64x48:r=25:d={SECONDS},{PICTURE}"
+    sound = f"anoisesrc=r=16000:d={SECONDS}:seed=1,volume=0:enable='between(t,36,37)'"
+    inputs = ("-f", "lavfi", "-i", picture, "-f", "lavfi", "-i", sound)
+    ffmpeg(*inputs, "-g", 25, "-sc_threshold", 0, "-b:a", "32k", film := folder / "film.mp4")
+
+    def make(name):
+        if not (path := folder / name).exists():
+            ffmpeg("-i", film, *(FILMS | SOUNDS).get(name, "").split(), path)
+        return path
+
+    return make
+
+
+def damaged(path, folder, how, start, stop):
+    data = bytearray(path.read_bytes())
+    start, stop = int(len(data) * start), int(len(data) * stop)
+    filling = {"zeros": bytes, "noise": random.Random(1).randbytes, "cut": lambda _: b""}[how]
+    data[start:stop] = filling(stop - start)
+    (folder / path.name).write_bytes(data)
+    return folder / path.name
+
+
+def findings(events, gap=None):
+    """Shots and signals, but for those that a gap hides."""
+    found = [e for e in events if e["type"] != "stream"]
+    if gap:
+        found = [e for e in found if not -0.01 < e["time"] - gap["time"] < gap["duration"] + 0.3]
+    return [
+        (e["kind"], e["state"], pytest.approx(e["time"], abs=0.1))
+        if e["type"] == "signal"
+        else (e["frame"], pytest.approx(e["time"], abs=0.002))
+        for e in found
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "how"),
+    [
+        (name, how)
+        for name in FILMS | SOUNDS
+        for how in ("zeros", "noise", "cut")
+        if how != "cut" or name not in ("a.mxf", "vp9.mp4", "a.m4a")
+    ],
+)
+def test_a_hole_is_one_gap_and_what_follows_keeps_its_place(made, tmp_path, caplog, name, how):
+    whole = analysed(made(name), **ONLY)
+    events, error = until_failure(damaged(made(name), tmp_path, how, 0.3, 0.65), **ONLY)
+    (gap,) = of(events, "gap")
+    assert 10 < gap["duration"] < 22 and "missing" in error and not of(whole, "gap")
+    assert findings(events) == findings(whole, gap)
+    assert max(e["time"] for e in events if e["type"] != "stream") > 35
+    assert events[-1]["time"] == pytest.approx(whole[-1]["time"], abs=0.1)
+    assert len(caplog.records) == 1 and f"{gap['duration']:.1f} s" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "how"),
+    [
+        *((name, "zeros") for name in FILMS | SOUNDS if name != "index_last.mov"),
+        *((name, "cut") for name in ("a.mp4", "a.avi", "a.mxf", "a.flac", "a.mp3", "a.wav")),
+    ],
+)
+def test_a_lost_tail_is_a_gap_and_a_failure(made, tmp_path, name, how):
+    events, _ = until_failure(damaged(made(name), tmp_path, how, 0.6, 1), **ONLY)
+    (gap,) = of(events, "gap")
+    guessed = name.endswith((".ts", ".mpg", ".ogg"))  # They state no length.
+    assert gap["time"] + gap["duration"] == pytest.approx(SECONDS, abs=5 if guessed else 0.3)
+    assert findings(events) == findings(analysed(made(name), **ONLY), gap | {"duration": SECONDS})
+
+
+def test_a_small_loss_passes_with_one_line_and_clips_keep_their_times(made, ffmpeg, cli, tmp_path):
+    ffmpeg("-i", made("a.mp4"), "-g", 5, "-an", avi := tmp_path / "whole.avi")
+    holed = damaged(avi, tmp_path, "zeros", 0.2, 0.208)
+    done = cli("run", holed, "--only", "shots")
+    assert (done.returncode, len(done.stderr.splitlines())) == (0, 1)
+    assert len(of(parsed(done.stdout), "gap")) == 1
+    folder = tmp_path / "clips"
+    assert cli("split", holed, "--by", "shots", "-o", folder).returncode == 0
+    with av.open(sorted(folder.glob("*.mp4"))[-2]) as clip:
+        levels = [frame.to_ndarray(format="yuv444p")[1].mean() for frame in clip.decode(video=0)]
+    assert len(levels) == 75 and max(levels) - min(levels) < 5
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts"])
+def test_only_damage_in_the_part_that_is_analysed_counts(made, tmp_path, name):
+    whole = analysed(made(name), **ONLY)
+    holed = damaged(made(name), tmp_path, "zeros", 0.3, 0.5)
+    (gap,) = of(until_failure(holed, **ONLY)[0], "gap")
+    start, end = gap["time"], gap["time"] + gap["duration"]
+    for part in ({"end": start - 0.5}, {"start": 28}):
+        events = analysed(holed, **ONLY, **part)
+        kept = [e for e in whole if part.get("start", 0) <= e["time"] < part.get("end", 99)]
+        assert (findings(events), of(events, "gap")) == (findings(kept), [])
+    for part, lost in (({"end": start + 3}, 3), ({"start": start + 1}, end - start - 1)):
+        events, _ = until_failure(holed, **ONLY, **part)
+        assert [gap["duration"] for gap in of(events, "gap")] == [pytest.approx(lost, abs=0.15)]
+    assert findings(events) == findings([e for e in whole if e["time"] > end + 0.3])
+    with pytest.raises(StreamsalError, match="damaged throughout"):
+        analysed(holed, start=start + 1, end=start + 2)
+
+
+def test_time_zero_stays_where_the_first_pictures_are_ruined(made, tmp_path):
+    events, _ = until_failure(damaged(made("index_last.mov"), tmp_path, "zeros", 0.0001, 0.1))
+    assert times(events, "gap") == [0]
+    assert times(events)[-1] == 39
+
+
+@pytest.mark.parametrize("name", ["a.ts", "a.mp4", "a.mkv", "a.flv", "a.avi"])
+@pytest.mark.parametrize("sound", ["-an", "-c:a mp3"])
+@pytest.mark.parametrize("kept", ["not(mod(n,500))", "not(between(n,100,250))"])
+def test_slides_and_held_pictures_are_no_loss(made, ffmpeg, tmp_path, name, sound, kept):
+    options = f"-vf select='{kept}' -fps_mode vfr {sound} -ar 22050"
+    ffmpeg("-i", made("a.mp4"), *options.split(), path := tmp_path / name)
+    events = analysed(path, only="shots")
+    assert not of(events, "gap") and events[-1]["time"] >= 40
+
+
+def test_a_transport_stream_with_a_frame_every_twenty_seconds(ffmpeg, tmp_path):
+    ffmpeg("-f", "lavfi", "-i", "testsrc2=s=64x48:r=1/20:d=600", path := tmp_path / "a.ts")
+    events = analysed(path, only="shots")
+    assert (events[-1]["time"] // 20, events[-1]["frames"], of(events, "gap")) == (29, 30, [])
+
+
+def test_sound_alone_in_a_transport_stream_is_on_time(ffmpeg, tmp_path):
+    sound = "sine=r=44100:d=6,volume=0:enable='between(t,3,4)'"
+    ffmpeg("-f", "lavfi", "-i", sound, "-c:a", "aac", path := tmp_path / "a.ts")
+    assert times(analysed(path, only="signals"), "signal") == pytest.approx([3.04, 4.04], abs=0.03)
