@@ -77,7 +77,7 @@ class Assembler:
         self._origin: int | None = None
         self._waiting: deque[TimedPacket] = deque(maxlen=_MOST_WAITING)  # Until time zero is known.
         self._missed_early: list[Missed] = []
-        self._hole_early: Missed | None = None  # Before the first frame. Time counts from its start.
+        self._hole_early: Missed | None = None  # Before the first frame: time zero is its start.
         self._format: Format | None = None
         self._described: dict[str, Any] = {}
         self._fresh = False  # Nothing of this connection has been described yet.
@@ -164,7 +164,9 @@ class Assembler:
         if self._opened.clock.may_jump and TICK <= duration - self._sound_end < _FEED_PATIENCE:
             cutter.missing_until = max(cutter.missing_until, duration)  # A recording broke off.
         undecoded_end = self._continuity.settle(math.inf)
-        duration = round(max(duration, cutter.closed, self._continuity.missed_end, undecoded_end), 6)
+        duration = round(
+            max(duration, cutter.closed, self._continuity.missed_end, undecoded_end), 6
+        )
         if not (error or stopped or self._opened.live):
             error = self._failure(duration, ends_in_loss=undecoded_end > duration - TICK)
         yield from cutter.rest(duration)

@@ -27,6 +27,7 @@ class _TrackClock:
     def __init__(self, offset: int = 0) -> None:
         self.offset = offset
         self.last: int | None = None
+        self.shown = -math.inf  # The latest time at which one of its packets is presented.
         self.guessed = False  # Whether `last` only stands in for a decoding time.
         self.step = 0
         self.is_sparse = True  # No two of its packets have followed closely, or not the last two.
@@ -144,7 +145,7 @@ class MediaClock:
         if self.may_jump and clock.last is not None:
             self._note_step(time - clock.last, clock, other, leads)
             clock.is_sparse = time - clock.last > _NOTICED
-        clock.last, clock.guessed = time, dts is None
+        clock.last, clock.guessed, clock.shown = time, dts is None, max(shown, clock.shown)
         self.now = time if other.last is None else max(time, other.last)
         step = (packet.duration or 0) * scale // divisor
         clock.step = min(step, max(SECOND, self._frame)) or self._frame
@@ -210,7 +211,9 @@ class MediaClock:
         elif not leads:
             self.lost = step <= _NOTICED or clock.alone < step // 2
         elif step > _NOTICED:
-            both = other.last is not None and clock.alone < step // 2
+            # Where the encoder's input paused, a packet before the leap is shown after it.
+            paused = abs(clock.shown - step - (clock.last or 0)) < _BACKWARD
+            both = other.last is not None and clock.alone < step // 2 and not paused
             self.lost = both or clock.since_corrupt <= _PARSER_DELAY
             held = clock.is_sparse or not self._live
             self.gap = None if self.lost or held else (step - clock.step) / SECOND

@@ -95,6 +95,11 @@ class Part(Struct):
         return self.container.format.name.partition(",")[0]
 
     @property
+    def size(self) -> int:
+        """In bytes. It is 0 or less where that is unknown, as for a pipe."""
+        return self.container.size or 0
+
+    @property
     def path(self) -> str | None:
         """As FFmpeg names it, if it is a file that can be opened once more."""
         return self.container.name if self.container.name.startswith("file:") else None

@@ -1,4 +1,4 @@
-"""Files with a stretch zeroed, overwritten or cut out: each loss shows, and later times are true."""
+"""Files with a stretch zeroed, overwritten or cut out: each loss shows, and later times hold."""
 
 import random
 

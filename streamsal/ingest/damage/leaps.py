@@ -28,7 +28,8 @@ class _Track:
 
     def find_leap(self, packets: Iterator[Any]) -> tuple[list[Any], Any, float]:
         """Its packets before its next leap, the one after it, and the leap's seconds."""
-        before, due = [], self.due
+        before: list[Any] = []
+        due = self.due
         for packet in packets:
             if isinstance(packet, Packet) and packet.stream is self.stream:
                 if packet.dts is not None and packet.dts - due > self.least:

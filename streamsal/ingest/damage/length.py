@@ -9,6 +9,7 @@ _END_WITH_MEDIA = ("mpegts", "mpeg", "ogg", "aac", "mp3", "mov")  # The last onl
 _AVI_UNKNOWN, _WAV_UNKNOWN = 1 << 30, 0x7FFF0000  # As stated by those who wrote to a pipe.
 _LONGEST_GUESS = 12 * 3600.0
 _INDEX_ENTRY = 16  # Bytes, in AVI.
+_LONGEST_MP3_TAIL = 4096  # Bytes: a frame, and a tag of text.
 _USUAL_TAIL, _USUAL_SHARE = 32 << 10, 0.02  # Of padding and tags after the last packet.
 
 
@@ -20,7 +21,8 @@ class StatedEnd:
         self._leader: Any = part.tracks.video or part.tracks.audio
         self.start = (part.container.start_time or 0) / 1e6 if part.may_jump else 0
         self._indexed_to, self._last_indexed = -1, 0
-        if part.kind == "avi" and part.tracks.video and len(entries := self._leader.index_entries):
+        if part.kind == "avi" and (video := part.tracks.video) and len(video.index_entries):
+            entries = video.index_entries
             self._indexed_to, self._last_indexed = entries[-1].pos, entries[-1].timestamp
 
     def is_indexed(self, packet: Any) -> bool:
@@ -39,8 +41,7 @@ class StatedEnd:
             is_pcm = leader.codec_context.name.startswith("pcm") and leader.bit_rate
             return 8 * size / leader.bit_rate if is_pcm and size < _WAV_UNKNOWN else None
         if part.kind == "mp3":  # A header that counts the frames usually gives their delay too.
-            exceeds = 0 < part.container.size < given * (leader.bit_rate or 0) / 8 * 0.99
-            return given if leader.start_time or exceeds else None
+            return given if leader.start_time or self._is_shorter_than_stated() else None
         return given if part.kind in _STATE_THEIR_LENGTH else None
 
     def missing(self, reached: float, position: int, newest: dict[int, Any]) -> float | None:
@@ -49,6 +50,9 @@ class StatedEnd:
         stated, last = self.seconds(), newest.get(leader.index)
         if last is not None and self.is_indexed(last):  # It may end with empty chunks.
             stated = float(self._last_indexed * leader.time_base)
+        # FFmpeg only estimates the length of MP3 files that were joined.
+        if part.kind == "mp3" and 0 < part.size - position < _LONGEST_MP3_TAIL:
+            stated = stated if self._is_shorter_than_stated() else None
         # The last frame may be held for long, and FLV counts the delay of reordering too.
         slack = max(1.0, (stated or 0) / 500, 3 / float(part.tracks.frame_rate or 25))
         if stated and reached < stated - slack:
@@ -61,6 +65,10 @@ class StatedEnd:
         whole = part.kind in ("mov", "matroska", "avi", "flv", "mxf") and stated
         return 0.0 if whole and any(packet.is_corrupt for packet in newest.values()) else None
 
+    def _is_shorter_than_stated(self) -> bool:
+        bits = (self._part.container.duration or 0) / 1e6 * (self._leader.bit_rate or 0)
+        return 0 < self._part.size < 0.99 * bits / 8
+
     def _junk_after(self, position: int) -> int:
         part = self._part
         if part.recent:
@@ -71,8 +79,8 @@ class StatedEnd:
 def unread_tail(part: Part, position: int) -> int:
     """The bytes after the last packet's end, if they are more than a whole file has."""
     index = _INDEX_ENTRY * sum(s.frames for s in part.container.streams if s.type == "video")
-    unread = part.container.size - position
-    return _beyond_usual(unread - 3 * index * (part.kind == "avi"), part.container.size)
+    unread = part.size - position
+    return _beyond_usual(unread - 3 * index * (part.kind == "avi"), part.size)
 
 
 def _beyond_usual(unread: int, size: int) -> int:
@@ -84,5 +92,5 @@ def _ends_in_tag(part: Part) -> bool:
     if not part.path:
         return True
     with open(part.path.removeprefix("file:"), "rb") as file:
-        file.seek(max(part.container.size - 160, 0))  # Its footer, and an ID3v1 tag.
+        file.seek(max(part.size - 160, 0))  # Its footer, and an ID3v1 tag.
         return b"APETAGEX" in file.read()

@@ -24,7 +24,7 @@ class RecentBytes:
 
     def has_junk(self, start: int, stop: int) -> bool:
         """Whether more than a stray packet or two up to the one at `stop` are none."""
-        return np.count_nonzero(self._packets(start, stop)[:, 0] != _SYNC) > 2 * _PACKET
+        return int((self._packets(start, stop)[:, 0] != _SYNC).sum()) > 2 * _PACKET
 
     def breaks(self, start: int, stop: int, pid: int | None = None) -> bool:
         """Whether packets are missing up to that at `stop`; with `pid`, within a frame of it."""

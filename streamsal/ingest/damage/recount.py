@@ -75,7 +75,7 @@ class Recount:
                     found += last.duration or 0
         if last is None or last.is_corrupt:  # It is cut short too, by nobody knows how much.
             return None
-        lost += unread_tail(part, (last.pos or part.container.size) + last.size)
+        lost += unread_tail(part, (last.pos or part.size) + last.size)
         return max(stated - float(found * leader.time_base), 0) / max(lost, 1)
 
 

@@ -72,7 +72,7 @@ def _shortage(descriptor: int) -> tuple[int, int]:
 
 def _pictures(file: Padded) -> Iterator[tuple[int, bool]]:
     """Each one's position, and whether it is whole."""
-    with av.open(file, "r", "mov", metadata_errors="replace") as container:  # type: ignore[call-overload]
+    with av.open(file, "r", "mov", metadata_errors="replace") as container:
         for video in container.streams.video[:1]:
             if video.codec_context and (is_whole := wholeness_test(video.codec_context)):
-                yield from ((p.pos, is_whole(p)) for p in container.demux(video) if p.size)
+                yield from ((p.pos or 0, is_whole(p)) for p in container.demux(video) if p.size)

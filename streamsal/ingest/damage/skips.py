@@ -19,7 +19,8 @@ def with_skips(kind: str, packets: Iterable[Any]) -> Iterator[tuple[int, Any]]:
         position, skipped = packet.pos, 0
         if position is not None and position > start:  # Else it shares a block with the last.
             overlaps = kind == "flv" and position < end  # Bytes were cut out of the last.
-            skipped = abs(position - end) if (overlaps or position - end > framing) and start >= 0 else 0
+            if start >= 0 and (overlaps or position - end > framing):
+                skipped = abs(position - end)
             start = end = position
         end += packet.size
         yield skipped, packet

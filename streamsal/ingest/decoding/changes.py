@@ -80,7 +80,7 @@ def _stands_out(cells: np.ndarray, others: Collection[np.ndarray]) -> bool:
     if np.count_nonzero(cells > _LOCAL_FLOOR) < _LEAST_CELLS:
         return False
     usual = cv2.dilate(reduce(cv2.max, others), _NEIGHBOURS) if others else 0
-    return np.count_nonzero(cells > _ABRUPT_FACTOR * usual + _LOCAL_FLOOR) >= _LEAST_CELLS
+    return int(np.count_nonzero(cells > _ABRUPT_FACTOR * usual + _LOCAL_FLOOR)) >= _LEAST_CELLS
 
 
 class Sizes(deque[int]):

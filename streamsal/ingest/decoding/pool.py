@@ -16,7 +16,7 @@ from streamsal.cores import usable_cores
 from streamsal.ingest.decoding.changes import Sizes
 from streamsal.ingest.decoding.h264 import Syntax
 from streamsal.ingest.decoding.skip_h264 import H264Skipper
-from streamsal.ingest.decoding.skip_mpeg2 import Mpeg2Skipper, is_disposable
+from streamsal.ingest.decoding.skip_mpeg2 import Mpeg2Skipper, is_b_frame, is_disposable
 from streamsal.ingest.decoding.video import Frame, VideoDecoder, Wants
 from streamsal.ingest.pace import SECOND
 from streamsal.ingest.packets import TimedPacket
@@ -47,6 +47,7 @@ class DecoderPool:
     def __init__(self, stream: VideoStream, wants: Wants, *, live: bool, paced: bool) -> None:
         context = stream.codec_context
         self._syntax = Syntax(context.extradata) if context.name == "h264" else None
+        self._is_mpeg2 = context.name == "mpeg2video"
         urgent, pixels = live or paced, context.width * context.height
         # In interlaced H.264 each field may be a packet of its own, and AVI has no times to go by.
         plain = not self._syntax or context.field_order in _PROGRESSIVE
@@ -78,9 +79,8 @@ class DecoderPool:
             self._decoders.append(_DecoderThread(decoder))
         self._turn = self._packets = 0
         self._since = -(2**63)  # Earlier frames are the previous worker's.
-        self._opening: list[
-            TimedPacket
-        ] = []  # A key frame and the frames that are shown before it.
+        # A key frame and the frames that are shown before it.
+        self._opening: list[TimedPacket] = []
 
     def __len__(self) -> int:
         return len(self._decoders)
@@ -96,7 +96,9 @@ class DecoderPool:
         if self._opening and timed.time < self._opening[0].time and len(self._opening) < 32:
             self._opening.append(timed)
             return []
-        ready = self._hand_over()
+        # A B frame is shown before the key frame, so here FFmpeg has guessed a time wrongly.
+        mistimed = self._opening and self._is_mpeg2 and is_b_frame(memoryview(timed.packet))
+        ready = self._keep_turn() if mistimed else self._hand_over()
         if self._packets > _LEAST_PACKETS and self._may_hand_over(timed.packet):
             timed.begins_turn, self._packets = True, 0
             if len(self._decoders) > 1:
@@ -131,6 +133,12 @@ class DecoderPool:
         if not packet.is_keyframe or packet.pts is None:
             return False
         return not self._syntax or self._syntax.starts_afresh(memoryview(packet))
+
+    def _keep_turn(self) -> list[TimedPacket]:
+        opening, self._opening = self._opening, []
+        for timed in opening:
+            self._schedule(timed)
+        return opening
 
     def _hand_over(self) -> list[TimedPacket]:
         opening, self._opening = self._opening, []

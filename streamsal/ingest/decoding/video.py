@@ -84,7 +84,7 @@ class VideoDecoder:
 
     def decode(self, timed: TimedPacket) -> list[Frame]:
         pts = timed.packet.pts
-        untimed = pts is None or self._renumber
+        untimed = pts is None or self._renumber or pts in self._pending  # FFmpeg may guess wrong.
         self._pending[(timed.packet.dts, timed.time) if untimed else pts] = timed.time
         if len(self._pending) > _MOST_PENDING:  # Damaged packets never come out.
             del self._pending[next(iter(self._pending))]
@@ -141,7 +141,9 @@ class VideoDecoder:
         make_scalable(decoded)
         seen = self._cropper.crop(decoded) if self._cropper else decoded
         picture = self._shrinker.picture(seen)
-        frame = Frame(time, decoded.pts, picture, Format(*size, context.framerate, self._lowres > 0))
+        frame = Frame(
+            time, decoded.pts, picture, Format(*size, context.framerate, self._lowres > 0)
+        )
         frame.damaged = decoded.is_corrupt
         if not self._shown:
             frame.rotation = decoded.rotation
