@@ -87,7 +87,7 @@ class Continuity:
         (start, end), self._undecoded = self._undecoded, None
         if end - start < _LEAST_GAP:
             return 0.0
-        self.tell_gap(start, end, "it does not decode there")
+        self.tell_gap(start, end, "nothing decodes there")
         return end
 
     def tell_gap(self, start: float, end: float, reason: str, *, logged: bool = True) -> None:

@@ -1,5 +1,6 @@
 """Whether a file's packets have reached its end."""
 
+import re
 from typing import Any
 
 from streamsal.ingest.parts import Part
@@ -9,6 +10,7 @@ _END_WITH_MEDIA = ("mpegts", "mpeg", "ogg", "aac", "mp3", "mov")  # The last onl
 _AVI_UNKNOWN, _WAV_UNKNOWN = 1 << 30, 0x7FFF0000  # As stated by those who wrote to a pipe.
 _LONGEST_GUESS = 12 * 3600.0
 _INDEX_ENTRY = 16  # Bytes, in AVI.
+_MP3_FRAMES = re.compile(rb"(?:Xing|Info)\0\0\0[\x07\x0f](.{4})", re.DOTALL)
 _LONGEST_MP3_TAIL = 4096  # Bytes: a frame, and a tag of text.
 _USUAL_TAIL, _USUAL_SHARE = 32 << 10, 0.02  # Of padding and tags after the last packet.
 
@@ -40,6 +42,10 @@ class StatedEnd:
             size = int.from_bytes(part.head.partition(b"data")[2][:4], "little")
             is_pcm = leader.codec_context.name.startswith("pcm") and leader.bit_rate
             return 8 * size / leader.bit_rate if is_pcm and size < _WAV_UNKNOWN else None
+        if part.kind == "mp3" and not given:  # FFmpeg ignores the header in a pipe.
+            frames = int.from_bytes(found[1]) if (found := _MP3_FRAMES.search(part.head)) else 0
+            context = leader.codec_context
+            return frames * context.frame_size / context.sample_rate if frames else None
         if part.kind == "mp3":  # A header that counts the frames usually gives their delay too.
             return given if leader.start_time or self._is_shorter_than_stated() else None
         return given if part.kind in _STATE_THEIR_LENGTH else None
