@@ -25,7 +25,13 @@ from streamsal.ingest.interrupt import interruptible
 from streamsal.ingest.liveness import Liveness
 from streamsal.ingest.parts import Outage, Part, Seek, Skip
 from streamsal.ingest.protocols.bytestream import CHUNK, ByteStream
-from streamsal.ingest.protocols.dash import MANIFEST_BYTES, dash_bridge, is_manifest, read_manifest
+from streamsal.ingest.protocols.dash import (
+    MANIFEST_BYTES,
+    dash_bridge,
+    is_manifest,
+    read_manifest,
+    with_true_decoding_times,
+)
 from streamsal.ingest.protocols.pipes import microphone, needs_seeking, read_descriptor
 from streamsal.ingest.protocols.rtp import rtp_payloads
 from streamsal.ingest.protocols.transport import is_transport_stream
@@ -292,6 +298,7 @@ class Connection:
         with dash_bridge(address, self._settings, self._stop, self._idle, ends=ends) as bridge:
             for part in self._from_bytes(self._stream(bridge.chunks), "nut"):
                 part.segmented, part.cadence, part.failure = True, manifest.cadence, bridge.failure
+                part.packets = with_true_decoding_times(part.packets, part.tracks.video)
                 yield part
 
     def _from_bytes(self, stream: ByteStream, format: str | None = None) -> Iterator[Part]:

@@ -14,6 +14,7 @@ _BLACK_LEVEL = 32  # Video black is 16.
 _BLACK_SHARE = 0.98  # The rest may be a logo.
 _FREEZE_MEAN, _FREEZE_PEAK = 0.6, 10  # Grey levels by which coding noise moves a held picture.
 _SMOOTHED_NOISE = 0.5  # Decoding at a reduced size leaves 0.4 to 0.7 of a camera's noise.
+_SETTLING = 0.7  # Seconds. Until the next key frame, such a picture is also off by its drift.
 _WINDOW = SAMPLE_RATE // 50
 _DEADLINE = 1.0
 _LONGEST_STALL = 2.0  # A signal lasts through a stall this long; its end would else be overdue.
@@ -54,6 +55,7 @@ class SignalDetector(Ticked):
         self._quiet = _WINDOW * 10 ** (settings.silence_level / 10)
         self._held: np.ndarray | None = None  # The picture that may be frozen,
         self._held_since: float | None = None  # and since when there has been no other.
+        self._settled: np.ndarray | None = None  # The same, a little later.
         self._seen = 0.0  # The time of the newest picture.
         self._heard = 0  # The next sample that is due.
         self._leftover = np.empty(0, np.float32)
@@ -102,15 +104,22 @@ class SignalDetector(Ticked):
     def _watch(self, pictures: Pictures | None) -> None:
         if not pictures:
             return
-        noise = _SMOOTHED_NOISE if pictures.smoothed else 1.0
         for time, luma in zip(pictures.times.tolist(), pictures.pixels[:, 0], strict=True):
             black, self._seen = is_black(luma), time
             self._black.update(time, black)
-            if self._held is not None and not black and is_same(luma, self._held, noise):
+            if not black and self._is_held(time, luma, smoothed=pictures.smoothed):
                 self._freeze.update(time, True, self._held_since)
             else:
                 self._freeze.update(time, False)
-                self._held, self._held_since = luma, time
+                self._held, self._settled, self._held_since = luma, luma, time
+
+    def _is_held(self, time: float, luma: np.ndarray, *, smoothed: bool) -> bool:
+        if self._held is None or self._held_since is None or not is_same(luma, self._held):
+            return False
+        if not smoothed or self._settled is None or time < self._held_since + _SETTLING:
+            self._settled = luma
+            return True
+        return self._freeze.reported or is_same(luma, self._settled, _SMOOTHED_NOISE)
 
     def _listen(self, sound: Track) -> None:
         self._heard = sound.stop

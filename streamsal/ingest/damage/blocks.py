@@ -9,7 +9,7 @@ from streamsal.ingest.damage.recount import Recount
 from streamsal.ingest.damage.skips import with_skips
 from streamsal.ingest.parts import Hole, Part
 
-_STATE_EACH_TIME = ("matroska", "flv")  # The others only count their packets.
+_STATE_EACH_TIME = ("matroska", "flv", "asf")  # The others only count their packets.
 _REORDERED = 16
 _LEAST_LEAP = 0.02  # Seconds: a frame, and more than timestamps are rounded by.
 _STALE = 0.25

@@ -6,7 +6,7 @@ from typing import Any
 from streamsal.ingest.parts import Part
 
 _STATE_THEIR_LENGTH = ("mov", "matroska", "flv", "mxf", "flac")
-_END_WITH_MEDIA = ("mpegts", "mpeg", "ogg", "aac", "mp3", "mov")  # The last only in fragments.
+_END_WITH_MEDIA = ("mpegts", "mpeg", "ogg", "asf", "aac", "mp3", "mov")  # The last in fragments.
 _AVI_UNKNOWN, _WAV_UNKNOWN = 1 << 30, 0x7FFF0000  # As stated by those who wrote to a pipe.
 _LONGEST_GUESS = 12 * 3600.0
 _INDEX_ENTRY = 16  # Bytes, in AVI.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 # The most bytes that usually lie between two packets. More are a hole if time is missing too.
-FRAMING = {"matroska": 96, "flv": 24, "avi": 24, "mxf": 16 << 10, "mp3": 0}
+FRAMING = {"matroska": 96, "flv": 24, "avi": 24, "mxf": 16384, "asf": 8192, "mp3": 0}
 
 _TAGS = (b"ID3", b"TAG", b"APETAGEX")
 

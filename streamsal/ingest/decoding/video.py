@@ -124,7 +124,8 @@ class VideoDecoder:
             return keys[0]
         self._may_lack_frames = False
         # It came out when the packet with its `dts` went in, and the decoder holds only so many.
-        sent = (at for at, key in enumerate(keys) if type(key) is tuple and key[0] == decoded.dts)
+        in_order = enumerate(self._pending)
+        sent = (at for at, key in in_order if type(key) is tuple and key[0] == decoded.dts)
         lost = max(next(sent, 0) - self._context.reorder_depth, 0)
         for key in keys[:lost]:
             del self._pending[key]

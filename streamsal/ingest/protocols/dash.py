@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Event
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.ingest.protocols.pipes import read_descriptor
@@ -26,6 +26,7 @@ _PASSED_ON = ("headers", "user_agent", "referer", "cookies", "tls_verify", "ca_f
 _ROOT = re.compile(rb"<(?:\w+:)?MPD\s[^>]*")
 _PERIOD = re.compile(r"P(?:0+Y)?(?:0+M)?(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:(\d+\.?\d*)S)?")
 _SEGMENT_FAILED, _MOST_MESSAGES = b"Failed to open fragment", 1 << 20
+_MOST_REORDERED = 0.5  # Seconds.
 _USUAL_SEGMENT, _LONGEST_SEGMENT = 6.0, 60.0
 
 
@@ -38,6 +39,21 @@ class Manifest(NamedTuple):
 class Bridge(NamedTuple):
     chunks: Iterator[bytes]  # Of a NUT stream.
     failure: Callable[[], BaseException | None]  # Once FFmpeg has passed over a segment.
+
+
+def with_true_decoding_times(packets: Iterator[Any], video: Any) -> Iterator[Any]:
+    """NUT stores none. Those that FFmpeg makes up leap some packets after a lost segment."""
+    delay = last = None
+    for packet in packets:
+        if packet.stream is video and None not in (packet.pts, packet.dts):
+            delay = packet.pts - packet.dts if delay is None else delay
+            late = (packet.pts - packet.dts - delay) * packet.time_base
+            if packet.is_keyframe and late > _MOST_REORDERED:
+                packet.dts = packet.pts - delay
+            elif last is not None and packet.dts <= last:
+                packet.dts = min(last + (packet.duration or 1), packet.pts)
+            last = packet.dts
+        yield packet
 
 
 def is_manifest(head: bytes) -> bool:

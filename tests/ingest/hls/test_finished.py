@@ -79,7 +79,10 @@ def test_a_segment_that_is_cut_between_two_frames_is_a_loss(package, clean, opti
     pages = package(options)
     page = pages[f"/v{lost}"]
     frames = [at for at in range(0, len(page), 188) if page[at + 1 : at + 3] == b"\x41\x00"]
-    events, error = failed(pages | {f"/v{lost}": page[: frames[20]]})
+    following = pages.get(f"/v{lost + 1}", b"")
+    counter = following.partition(b"\x47\x41\x00")[2][:1]
+    end = next(at for at in frames[20:] if page[at + 3 : at + 4] != counter)  # Else no byte tells.
+    events, error = failed(pages | {f"/v{lost}": page[:end]})
     (gap,) = of(events, "gap")
     assert (gap["time"], gap["duration"]) == pytest.approx((2 * lost + 0.8, 1.2), abs=0.2)
     kept = [shot for shot in of(clean, "shot") if not 0.6 < shot["time"] - 2 * lost <= 2]
