@@ -18,7 +18,7 @@ import av
 
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.ingest.containers import Opener, watch
-from streamsal.ingest.damage.shortened import restore_positions
+from streamsal.ingest.damage.boxes import mend_boxes
 from streamsal.ingest.failures import explain
 from streamsal.ingest.images import image_parts
 from streamsal.ingest.interrupt import interruptible
@@ -157,8 +157,11 @@ class Connection:
             yield from self._hls(self._client(address), address, stream)
         elif is_manifest(head):
             yield from self._dash(f"file:{os.path.abspath(path)}", stream.peek(MANIFEST_BYTES))
-        elif head[4:8] == b"ftyp" and (restored := restore_positions(descriptor)):
-            yield from self._seekable(restored)
+        elif head[4:8] == b"ftyp" and (mended := mend_boxes(descriptor)):
+            for item in self._seekable(mended):
+                if isinstance(item, Part):
+                    item.bridges = list(mended.patches)
+                yield item
         else:
             yield from self._seekable(f"file:{path}", protocol_whitelist=f"file,{_NETWORK}")
 
@@ -174,7 +177,8 @@ class Connection:
         return self._pipe(self._stream(iter(lambda: read(CHUNK), b"")))
 
     def _pipe(self, stream: ByteStream) -> Parts:
-        if not (head := stream.peek(_HEAD)):
+        head = self._head = stream.peek(_HEAD)
+        if not head:
             raise StreamsalError("it is empty")
         if self._is_transport(head):
             if self.live:

@@ -83,6 +83,7 @@ class Part(Struct):
     offset: int = 0  # From the positions of its packets to those in the bytes that were read.
     probing: float | None = None  # Seconds from its first media's arrival until it was open.
     head: bytes = b""  # The source's first bytes, if it is a file or a pipe.
+    bridges: list[int] = []  # The positions at which fragments of an MP4 are passed over.
     recent: "RecentBytes | None" = None  # Of a transport stream that is no feed.
     subtitles: "Subtitles | None" = None
     descriptors: dict[int, bytes] = {}  # Of a transport stream's tracks, by PID.

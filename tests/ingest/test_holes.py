@@ -1,5 +1,6 @@
 """Files with a stretch zeroed, overwritten or cut out: each loss shows, and later times hold."""
 
+import io
 import random
 
 import av
@@ -17,12 +18,14 @@ PICTURE = f"geq=lum='{WAVES}':cb='98+mod(floor(T/3)*23,60)':cr=128"
 FILMS = {
     "a.mp4": "-c copy -movflags faststart",
     "index_last.mov": "-c:v copy -c:a pcm_s16le",
+    "fragments.mp4": "-c copy -movflags frag_keyframe+delay_moov",
     "a.mkv": "-c copy",
     "mute.mkv": "-c copy -an",
     "a.flv": "-c copy",
     "a.ts": "-c copy",
     "mute.ts": "-c copy -an",
     "a.avi": "-c:v mpeg4 -bf 2 -q:v 3 -c:a mp3",
+    "a.wmv": "-q:v 3 -g 25",
     "a.mpg": "-c:v mpeg2video -bf 2 -q:v 2 -c:a mp2 -ar 32000 -b:a 32k",
     "a.mxf": "-c:v mpeg2video -bf 2 -q:v 3 -ar 48000",
     "vp9.mp4": "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -g 25 -c:a copy -movflags faststart",
@@ -56,6 +59,12 @@ def damaged(path, folder, how, start, stop):
     return folder / path.name
 
 
+def piped(data):
+    file = io.BytesIO(data)
+    file.seekable = lambda: False
+    return file
+
+
 def findings(events, gap=None):
     """Shots and signals, but for those that a gap hides."""
     found = [e for e in events if e["type"] != "stream"]
@@ -75,7 +84,7 @@ def findings(events, gap=None):
         (name, how)
         for name in FILMS | SOUNDS
         for how in ("zeros", "noise", "cut")
-        if how != "cut" or name not in ("a.mxf", "vp9.mp4", "a.m4a")
+        if how != "cut" or name not in ("a.mxf", "vp9.mp4", "a.m4a", "fragments.mp4", "a.wmv")
     ],
 )
 def test_a_hole_is_one_gap_and_what_follows_keeps_its_place(made, tmp_path, caplog, name, how):
@@ -99,7 +108,7 @@ def test_a_hole_is_one_gap_and_what_follows_keeps_its_place(made, tmp_path, capl
 def test_a_lost_tail_is_a_gap_and_a_failure(made, tmp_path, name, how):
     events, _ = until_failure(damaged(made(name), tmp_path, how, 0.6, 1), **ONLY)
     (gap,) = of(events, "gap")
-    guessed = name.endswith((".ts", ".mpg", ".ogg"))  # They state no length.
+    guessed = name.endswith((".ts", ".mpg", ".ogg", ".wmv", "fragments.mp4"))  # From the bytes.
     assert gap["time"] + gap["duration"] == pytest.approx(SECONDS, abs=5 if guessed else 0.3)
     assert findings(events) == findings(analysed(made(name), **ONLY), gap | {"duration": SECONDS})
 
@@ -161,3 +170,54 @@ def test_sound_alone_in_a_transport_stream_is_on_time(ffmpeg, tmp_path):
     sound = "sine=r=44100:d=6,volume=0:enable='between(t,3,4)'"
     ffmpeg("-f", "lavfi", "-i", sound, "-c:a", "aac", path := tmp_path / "a.ts")
     assert times(analysed(path, only="signals"), "signal") == pytest.approx([3.04, 4.04], abs=0.03)
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "a.flac"])
+def test_sound_that_is_cut_short_fails_in_a_pipe_too(made, name):
+    data = made(name).read_bytes()
+    assert not of(analysed(piped(data), **ONLY), "gap")
+    events, error = until_failure(piped(data[: len(data) // 2]), **ONLY)
+    assert "cut short" in error and len(of(events, "gap")) == 1
+
+
+@pytest.mark.parametrize("header", [0, 1])
+@pytest.mark.parametrize("copies", [1, 2])
+def test_an_mp3_whose_length_is_estimated_too_high_is_whole(ffmpeg, tmp_path, header, copies):
+    sound = "anoisesrc=d=10:seed=1,volume=0:enable='lt(t,3)'"
+    options = "-q:a", 4, "-write_xing", header
+    ffmpeg("-f", "lavfi", "-i", sound, *options, path := tmp_path / "a.mp3")
+    path.write_bytes(path.read_bytes() * copies)
+    events = analysed(path, **ONLY)
+    assert (of(events, "gap"), events[-1]["time"]) == ([], pytest.approx(10 * copies, abs=0.2))
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-i FILM -t 20 -i FILM -map 0:v -map 1:a",
+        "-t 20 -i FILM -i FILM -map 0:v -map 1:a",
+        "-i FILM -itsoffset 6 -i FILM -map 0:v -map 1:a",
+        "-ss 7.3 -i FILM",
+    ],
+    ids=["short sound", "short picture", "late sound", "trimmed"],
+)
+def test_tracks_that_begin_and_end_apart_are_no_loss(made, ffmpeg, tmp_path, name, options):
+    arguments = [made(name) if word == "FILM" else word for word in options.split()]
+    ffmpeg(*arguments, "-c", "copy", path := tmp_path / name)
+    assert not of(analysed(path, **ONLY), "gap")
+
+
+def test_joined_transport_streams_lose_nothing(made, tmp_path):
+    (path := tmp_path / "a.ts").write_bytes(2 * made("a.ts").read_bytes())
+    events = analysed(path, **ONLY)
+    assert [gap["reason"] for gap in of(events, "gap")] == ["the timestamps jumped"]
+    assert events[-1]["frames"] == 2 * 25 * SECONDS
+
+
+def test_a_pause_of_the_encoder_is_one_gap_of_its_length(made, ffmpeg, tmp_path):
+    kept = "select='not(between(t,10,14))'"
+    options = "-vf", kept, "-af", f"a{kept}", "-fps_mode", "vfr", "-c:v", "mpeg2video"
+    ffmpeg("-i", made("a.mp4"), *options, "-ar", 48000, path := tmp_path / "a.ts")
+    (gap,) = of(until_failure(path, **ONLY)[0], "gap")
+    assert (gap["time"], gap["duration"]) == pytest.approx((10, 4), abs=0.1)

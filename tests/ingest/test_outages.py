@@ -4,10 +4,11 @@ import os
 import threading
 import time
 
-import numpy as np
 import pytest
 
 import streamsal
+from streamsal.pipeline.ingest import read_blocks
+from streamsal.settings import load_settings
 from tests.ingest.servers import until_failure
 from tests.ingest.test_time import remux, rewrite
 from tests.support import CUTS, analysed, of, times
@@ -144,7 +145,9 @@ def test_bytes_lost_from_a_stream_without_sound_give_no_cut(recode, tmp_path):
 def test_sound_that_drifts_far_from_the_picture_is_followed(ffmpeg, video, tmp_path, drift):
     ffmpeg("-stream_loop", 12, "-i", video, "-c", "copy", long := tmp_path / "long.ts")
     drifting = rewrite(long, tmp_path / "a.ts", lambda kind, t: drift * t * (kind == "audio"))
-    expected, events = analysed(long, only="shots"), analysed(drifting, input={"live": True})
-    assert times(events) == times(expected)
+    feed = {"only": "shots,signals", "input": {"live": True}}
+    events = analysed(drifting, **feed)
+    assert times(events) == times(analysed(long, only="shots"))
     assert all(at > events[-1]["time"] - 10 for at in times(events, "signal"))  # One ends first.
-    assert np.all([event["audio"] is not None for event in of(events, "saliency")[:-8]])
+    blocks = read_blocks(str(drifting), load_settings(**feed))
+    assert all(block.sound for block in blocks if block.now < events[-1]["time"] - 8)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from streamsal.ingest.decoding import pool, video
-from tests.support import analysed, decoded
+from tests.support import analysed, decoded, of
 
 SIZE = 480, 272
 X264 = "scenecut=0:b-adapt=0:keyint=60:"
@@ -74,7 +74,7 @@ def plainly(monkeypatch, path):
         return findings(path)
 
 
-@pytest.mark.parametrize(("seed", "coding"), enumerate(CODINGS))
+@pytest.mark.parametrize(("seed", "coding"), list(enumerate(CODINGS)))
 def test_shortcuts_give_the_findings_of_a_plain_decode(monkeypatch, tmp_path, seed, coding):
     frames, jumps = film(seed)
     path = encode(tmp_path / "a.ts", frames, *CODINGS[coding])
@@ -115,3 +115,33 @@ def test_a_camera_that_stands_still_is_no_freeze_at_a_reduced_size(monkeypatch, 
     frames = [(scene + each).clip(0, 255).astype(np.uint8) for each in grain]
     path = encode(tmp_path / "a.ts", frames, *CODINGS["mpeg2, two B"])
     assert findings(path) == plainly(monkeypatch, path) == []
+
+
+def test_an_empty_room_in_mpeg2_is_no_freeze(data, ffmpeg, tmp_path):
+    options = "-t 6 -an -vf fps=25,scale=720:576 -c:v mpeg2video -g 15 -bf 2 -b:v 4M"
+    ffmpeg("-i", data / "clips/intel_one_by_one.mp4", *options.split(), path := tmp_path / "a.ts")
+    assert findings(path) == []
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_a_rare_colour_matrix(data, monkeypatch, cores):
+    monkeypatch.setattr(pool, "_cores", lambda: cores)
+    events = analysed(data / "faults/bt2020_constant_luminance.ts")
+    assert events[-1]["frames"] == 125 and of(events, "shot") and of(events, "saliency")
+
+
+@pytest.mark.parametrize("cores", [1, 2])
+def test_a_timestamp_that_comes_twice_moves_no_later_frame(monkeypatch, tmp_path, cores):
+    monkeypatch.setattr(pool, "_cores", lambda: cores)
+    frames = film(0)[0][:150]
+    source = encode(tmp_path / "a.ts", frames, *CODINGS["mpeg2, two B"])
+    with av.open(source) as reader, av.open(path := tmp_path / "b.ts", "w") as writer:
+        stream = writer.add_stream_from_template(reader.streams.video[0])
+        packets = [packet for packet in reader.demux() if packet.size]
+        key = next(at for at, packet in enumerate(packets) if packet.is_keyframe and at > 48)
+        packets[key].pts = packets[key + 1].pts  # As FFmpeg may guess in a program stream.
+        for packet in packets:
+            packet.stream = stream
+            writer.mux(packet)
+    shown = decoded(path, only="shots").pictures.times
+    assert len(shown) == 150 and shown[80:] == pytest.approx(np.arange(80, 150) / 25)

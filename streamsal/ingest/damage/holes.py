@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from av.packet import Packet
+from msgspec.structs import replace
 
 from streamsal.errors import StreamsalError
 from streamsal.ingest.damage.blocks import SkipFinder
@@ -38,7 +39,10 @@ def _find_holes(part: Part) -> Iterator[Any]:
         return part.packets
     if part.kind in FRAMING:
         return iter(SkipFinder(part))
-    return without_ruined(part) if part.kind == "mov" else part.packets
+    if part.kind != "mov":
+        return part.packets
+    whole = without_ruined(part)
+    return iter(LeapFinder(replace(part, packets=whole))) if part.bridges else whole
 
 
 def _check_end(part: Part, stated: StatedEnd, packets: Iterator[Any]) -> Iterator[Any]:

@@ -91,6 +91,8 @@ class LeapFinder:
             return track.stream.type == "audio"
         if part.kind == "nut":  # From DASH.
             return packet.is_keyframe and part.failure() is not None
+        if part.bridges:
+            return any(track.last.pos < at < packet.pos for at in part.bridges)
         placed = chain([packet], self._packets.peek())
         stop = next((p.pos for p in placed if isinstance(p, Packet) and p.pos is not None), None)
         if stop is None or not track.positions:

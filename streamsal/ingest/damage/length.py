@@ -61,13 +61,15 @@ class StatedEnd:
             stated = stated if self._is_shorter_than_stated() else None
         # The last frame may be held for long, and FLV counts the delay of reordering too.
         slack = max(1.0, (stated or 0) / 500, 3 / float(part.tracks.frame_rate or 25))
-        if stated and reached < stated - slack:
-            return stated - reached
-        in_fragments = part.kind == "mov" and not leader.frames
+        lacking = stated - reached if stated and reached < stated - slack else 0
+        in_fragments = part.kind == "mov" and not leader.frames  # Then it may state too little.
         if position and part.kind in _END_WITH_MEDIA and (in_fragments or not stated):
             largest = max(packet.size for packet in newest.values())
             if unread := self._junk_after(position + largest):
-                return min(max(reached - self.start, 0) * unread / position, _LONGEST_GUESS)
+                guess = min(max(reached - self.start, 0) * unread / position, _LONGEST_GUESS)
+                return max(guess, lacking)
+        if lacking:
+            return lacking
         whole = part.kind in ("mov", "matroska", "avi", "flv", "mxf") and stated
         return 0.0 if whole and any(packet.is_corrupt for packet in newest.values()) else None
 

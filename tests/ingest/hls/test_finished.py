@@ -90,7 +90,9 @@ def test_a_segment_that_is_cut_between_two_frames_is_a_loss(package, clean, opti
     assert "missing" in error and not of(events, "signal")
 
 
-def test_a_segment_without_an_extension(data):
+@pytest.mark.parametrize("cores", [1, 2])
+def test_a_segment_without_an_extension(data, monkeypatch, cores):
+    monkeypatch.setattr(pool, "_cores", lambda: cores)
     events = served(files(data / "faults/hls"), "/no_extension.m3u8")
     assert [shot["frame"] for shot in of(events, "shot")] == [41, 102, 163, 204]
 
@@ -136,8 +138,10 @@ def test_a_new_initialisation_section(data, monkeypatch, cores):
     assert (events[-1]["frames"], events[-1]["damaged"], of(events, "gap")) == (250, 0, [])
 
 
-def test_a_cue_that_is_stated_three_ways_is_one(data):
-    events = analysed(data / "faults/hls/cue_tags.m3u8")
+@pytest.mark.parametrize("cores", [1, 2])
+def test_a_cue_that_is_stated_three_ways_is_one(data, monkeypatch, cores):
+    monkeypatch.setattr(pool, "_cores", lambda: cores)
+    events = analysed(data / "faults/hls/cue_tags.m3u8", only="shots")
     assert [(cue["time"], cue["duration"]) for cue in of(events, "cue")] == [(0, 30)]
     assert of(events, "shot")[0]["wall"] == 1767225600 + 1.64
 
