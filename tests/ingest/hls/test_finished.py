@@ -141,7 +141,7 @@ def test_a_new_initialisation_section(data, monkeypatch, cores):
 @pytest.mark.parametrize("cores", [1, 2])
 def test_a_cue_that_is_stated_three_ways_is_one(data, monkeypatch, cores):
     monkeypatch.setattr(pool, "_cores", lambda: cores)
-    events = analysed(data / "faults/hls/cue_tags.m3u8", only="shots")
+    events = analysed(data / "faults/hls/cue_tags.m3u8", only="shots,cues")
     assert [(cue["time"], cue["duration"]) for cue in of(events, "cue")] == [(0, 30)]
     assert of(events, "shot")[0]["wall"] == 1767225600 + 1.64
 

@@ -69,9 +69,11 @@ def test_sound_that_stops_becomes_silence(tmp_path):
 
 def test_pictures_after_damage_keep_their_times(tmp_path):
     path = make(tmp_path / "a.ts", 250, sound=False)
+    settings = load_settings(only="cues")
+    surveyed = media.survey(str(path), settings)  # While it is whole: so large a loss fails a run.
     packets = np.fromfile(path, np.uint8).reshape(-1, 188)
     np.delete(packets, slice(len(packets) // 4, len(packets) // 2), axis=0).tofile(path)
-    with footage(path) as source:
+    with media.open_footage(str(path), settings, surveyed) as source:
         assert len(list(source.pictures.between(0, 6))) < 140
         assert number(source.pictures.at(8).frame) == 200
 
