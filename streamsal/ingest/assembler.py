@@ -17,7 +17,8 @@ from streamsal.frame_index import ABSENT
 from streamsal.ingest.captions.reader import CaptionReader
 from streamsal.ingest.continuity import Continuity
 from streamsal.ingest.cues import CueReader
-from streamsal.ingest.decoding.video import GREY_INTERVAL, STILL_INTERVAL, Format, Frame, Wants
+from streamsal.ingest.decoding.sampler import GREY_INTERVAL, STILL_INTERVAL
+from streamsal.ingest.decoding.video import Format, Frame, Wants
 from streamsal.ingest.demuxer import (
     Batch,
     Closed,

@@ -36,7 +36,7 @@ from streamsal.ingest.tracks import Tracks
 log = logging.getLogger(__name__)
 
 _BATCH_PACKETS = 96
-_BYTES_PER_DECODER = 16 << 20
+_BATCH_BYTES, _SOUND_ROOM = 2 << 20, 16 << 20
 _PACKET_OVERHEAD = 4096  # What its small picture or samples will take, roughly.
 _OVERLOAD_BYTES, _OVERLOAD_SECONDS = 128 << 20, 10.0
 _FIRST_RETRY, _LONGEST_RETRY = 0.1, 2.0
@@ -244,7 +244,6 @@ class Demuxer:
 
     def _pump(self, packets: Iterator[TimedPacket | Missed], is_feed: bool) -> None:
         pool = self._pool
-        room = _BYTES_PER_DECODER * (len(pool) if pool else 1)
         try:
             for timed in packets:
                 if isinstance(timed, Missed) and timed.is_hole:
@@ -270,8 +269,9 @@ class Demuxer:
                 if timed.role == self._leader:
                     self._reached = max(self._reached or 0, timed.time + self._clock.step)
                 self._batch_size += _PACKET_OVERHEAD + (0 if timed.cue else timed.packet.size)
-                if is_feed or len(self._batch) >= _BATCH_PACKETS or self._batch_size > room // 16:
+                if is_feed or len(self._batch) >= _BATCH_PACKETS or self._batch_size > _BATCH_BYTES:
                     self._send()
+                room = pool.room if pool else _SOUND_ROOM
                 if not is_feed and self.backlog.size > room:
                     self.backlog.wait_below(room)
         finally:

@@ -28,7 +28,6 @@ class TimedPacket(Struct):
     gap: float | None = None  # Seconds by which the timestamps leapt just before it.
     after_loss: bool = False  # Input is missing just before it.
     frames: Any = ()  # What a decoder made of it, once that is done.
-    dispensable: bool = False  # Nothing refers to this picture, and it looks like any other.
     begins_turn: bool = False  # Another decoder may take over at this key frame.
     failed: bool = False  # The decoder has refused it.
     arrived: float = 0.0  # Wall-clock time.

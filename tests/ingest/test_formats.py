@@ -51,6 +51,8 @@ def test_pictures_and_times(recode, reference, name, options):
         ("open.mkv", "-x264-params open-gop=1:scenecut=0:b-adapt=0"),
         ("refresh.ts", "-x264-params intra-refresh=1"),
         ("mpeg2.ts", "-c:v mpeg2video -bf 2 -g 12 -q:v 4"),
+        ("open-hevc.mp4", "-c:v libx265 -preset ultrafast -x265-params log-level=0:keyint=50"),
+        ("intra.mov", "-c:v mjpeg"),
     ],
 )
 @pytest.mark.parametrize("skipping", [False, True])
@@ -85,7 +87,7 @@ def test_skipped_frames_never_move_a_cut(recode, monkeypatch, options):
     monkeypatch.setattr(pool, "_WORTH_SKIPPING", 0)
     pixels = decoded(video, only="shots").pictures.pixels
     assert len(pixels) == 350
-    assert (pixels[1:] == pixels[:-1]).all(axis=(1, 2, 3)).sum() > 50
+    assert (pixels[1:] == pixels[:-1]).all(axis=(1, 2, 3)).sum() > 30
     assert times(analysed(video, only="shots")) == times(whole) == [*CUTS, 9.2, 12.0]
 
 

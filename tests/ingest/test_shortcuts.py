@@ -5,11 +5,13 @@ import cv2
 import numpy as np
 import pytest
 
-from streamsal.ingest.decoding import pool, video
-from tests.support import analysed, decoded, of
+from streamsal.ingest.decoding import codecs, pool, skipper, video
+from tests.ingest.fields import field_pictures
+from tests.support import CUTS, analysed, decoded, of
 
 SIZE = 480, 272
 X264 = "scenecut=0:b-adapt=0:keyint=60:"
+X265 = f"log-level=0:pools=none:{X264}"
 CODINGS = {
     "h264, one B": ("libx264", {"x264-params": f"{X264}bframes=1"}),
     "h264, three B": ("libx264", {"x264-params": f"{X264}bframes=3:b-pyramid=none"}),
@@ -17,6 +19,21 @@ CODINGS = {
     "h264, open": ("libx264", {"x264-params": f"{X264}bframes=3:open-gop=1"}),
     "mpeg2, two B": ("mpeg2video", {"bf": "2", "g": "12", "sc_threshold": "1000000"}),
     "mpeg2, three B": ("mpeg2video", {"bf": "3", "g": "16", "sc_threshold": "1000000"}),
+    "h264, interlaced": ("libx264", {"x264-params": f"{X264}bframes=3:open-gop=1:tff=1"}),
+    "hevc, open": ("libx265", {"x265-params": f"{X265}bframes=3"}),
+    "hevc, layers": (
+        "libx265",
+        {"x265-params": f"{X265}bframes=3:temporal-layers=2:open-gop=0"},
+    ),
+    "av1": ("libsvtav1", {"preset": "12", "g": "64", "svtav1-params": "lp=1"}),
+    "h264, intra": ("libx264", {"g": "1", "profile": "high422"}),
+    "prores": ("prores", {}),
+}
+ENDINGS = {"libsvtav1": "mkv", "prores": "mov"}
+QUALITY = {
+    "libx264": {"preset": "superfast"},
+    "libx265": {"preset": "ultrafast", "crf": "20"},
+    "mpeg2video": {"qmin": "4", "qmax": "4"},
 }
 
 
@@ -50,8 +67,11 @@ def film(seed):
 
 def encode(path, frames, codec, options):
     with av.open(path, "w") as container:
-        quality = {"preset": "superfast"} if codec == "libx264" else {"qmin": "4", "qmax": "4"}
-        stream = container.add_stream(codec, 25, options | quality | {"threads": "1"})
+        stream = container.add_stream(
+            codec, 25, options | QUALITY.get(codec, {}) | {"threads": "1"}
+        )
+        is_master = codec == "prores" or "profile" in options
+        stream.pix_fmt = "yuv422p10le" if is_master else "yuv420p"
         stream.width, stream.height = SIZE
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame)))
@@ -70,19 +90,34 @@ def plainly(monkeypatch, path):
         plain.setattr(pool, "_cores", lambda: 1)
         plain.setattr(pool, "_WORTH_SKIPPING", np.inf)
         plain.setattr(video, "_LOWRES_CODECS", ())
-        plain.setattr(video, "_UNFILTERED_CODECS", ())
+        for codec in (codecs.H264, codecs.Hevc, codecs.Av1):
+            plain.setattr(codec, "options", {})
         return findings(path)
 
 
-@pytest.mark.parametrize(("seed", "coding"), list(enumerate(CODINGS)))
-def test_shortcuts_give_the_findings_of_a_plain_decode(monkeypatch, tmp_path, seed, coding):
-    frames, jumps = film(seed)
-    path = encode(tmp_path / "a.ts", frames, *CODINGS[coding])
+@pytest.fixture
+def left_out(monkeypatch):
+    """The frames that have been, at any size of picture."""
+    frames, repeat = [], skipper._repeat
+    monkeypatch.setattr(pool, "_WORTH_SKIPPING", 0)
+    monkeypatch.setattr(skipper, "_repeat", lambda *a: frames.append(repeat(*a)) or frames[-1])
+    return frames
+
+
+@pytest.mark.parametrize(("seed", "coding"), [*enumerate(CODINGS)])
+def test_shortcuts_give_the_findings_of_a_plain_decode(
+    monkeypatch, tmp_path, left_out, seed, coding
+):
+    (frames, jumps), (codec, options) = film(seed), CODINGS[coding]
+    path = encode(tmp_path / f"a.{ENDINGS.get(codec, 'ts')}", frames, codec, options)
     expected = plainly(monkeypatch, path)
     assert {"cut", "black", "freeze"} <= {kind for kind, _, _ in expected}
-    monkeypatch.setattr(pool, "_WORTH_SKIPPING", 0)
     monkeypatch.setattr(pool, "_cores", lambda: 2)
-    assert findings(path) == expected
+    for ours, plain in zip(findings(path), expected, strict=True):
+        # Whether a frame that is left out had already stopped moving cannot be seen.
+        late = (0, 1) if plain[:2] == ("freeze", "start") else (0,)
+        assert ours[:2] == plain[:2] and ours[2] - plain[2] in late
+    assert len(left_out) > 15
     luma = decoded(path, only="shots").pictures.pixels[:, 0].astype(int)
     changes = np.abs(np.diff(luma, axis=0, prepend=luma[:1]))[:, 20:32, 13:25].mean(axis=(1, 2))
     assert [jump - 5 + changes[jump - 5 : jump + 5].argmax() for jump in jumps] == jumps
@@ -106,6 +141,43 @@ def test_captions_in_open_groups_are_the_same_on_any_cores(data, monkeypatch, sk
         results.append(list(decoded(data / "faults/open_gop_captions.ts").captions))
     assert len(results[0]) >= 13
     assert results[0] == results[1] == results[2]
+
+
+@pytest.mark.parametrize("name", ["cea608_708_bbb.ts", "../faults/open_gop_captions.ts"])
+def test_a_frame_that_is_left_out_keeps_its_captions(data, monkeypatch, left_out, name):
+    captions = decoded(data / "broadcast" / name).captions
+    monkeypatch.setattr(pool, "_WORTH_SKIPPING", np.inf)
+    assert any(frame.captions for frame in left_out)
+    assert captions and captions == decoded(data / "broadcast" / name).captions
+
+
+def test_a_feed_leaves_frames_out_and_delays_no_cut(recode, monkeypatch, left_out):
+    path = recode("feed.ts", "-an -x264-params scenecut=0:b-adapt=0")
+    events = of(analysed(path, only="shots", input={"live": True, "reconnect": False}), "shot")
+    assert len(left_out) > 20
+    assert [shot["time"] for shot in events] == pytest.approx(CUTS)
+    assert all(shot["decided"] - shot["time"] <= 0.25 for shot in events)
+
+
+def test_fields_in_packets_of_their_own_are_left_out_in_pairs(monkeypatch, tmp_path, left_out):
+    ramp = np.add.outer(np.arange(64), np.arange(96)).astype(np.uint8)
+    frames = [ramp + 20 + n if n < 31 else 230 - ramp - n for n in range(61)]
+    path = field_pictures(tmp_path / "a.ts", frames)
+    pictures = decoded(path, only="shots").pictures
+    assert len(left_out) > 15 and pictures.times == pytest.approx(np.arange(61) / 25)
+    assert findings(path) == plainly(monkeypatch, path) == [("cut", None, 31)]
+    assert analysed(path, only="shots")[-1]["damaged"] == 0
+
+
+@pytest.mark.parametrize("fault", ["pts=DTS", "pts='PTS+eq(N,61)*900000'"])
+def test_wrong_timestamps_do_not_shuffle_the_pictures(recode, ffmpeg, tmp_path, left_out, fault):
+    source = recode("feed.ts", "-an -x264-params scenecut=0:b-adapt=0")
+    ffmpeg(
+        "-i", source, "-c", "copy", "-bsf:v", f"setts={fault}:dts=DTS", path := tmp_path / "a.ts"
+    )
+    events = analysed(path, only="shots")
+    assert [shot["frame"] for shot in of(events, "shot")] == [round(25 * cut) for cut in CUTS]
+    assert events[-1]["time"] == pytest.approx(8, abs=0.1)
 
 
 def test_a_camera_that_stands_still_is_no_freeze_at_a_reduced_size(monkeypatch, tmp_path):

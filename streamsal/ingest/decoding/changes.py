@@ -1,100 +1,110 @@
 """Whether the frames between two decoded pictures could hold a boundary, or a signal's edge."""
 
-from collections import deque
-from collections.abc import Collection
-from enum import Enum, auto
-from functools import reduce
+from bisect import bisect, bisect_left
+from dataclasses import dataclass
+from operator import attrgetter
 
 import cv2
 import numpy as np
 
 from streamsal.ingest.decoding.video import Frame
 from streamsal.ingest.pace import SECOND
-from streamsal.ingest.packets import TimedPacket
 from streamsal.signals.detector import is_black, is_same
 
-# In mean grey levels. A cut stands out from the changes before it.
-_ABRUPT_FACTOR, _ABRUPT_FLOOR, _ABRUPT_ALWAYS = 2.2, 1.5, 24.0
-_BUSY = 12.0  # Motion that needs every frame to be told from a cut.
+_STILL_AFTER = SECOND // 2  # A picture that has stood for so long may be a freeze.
+_AFTER_A_CUT = SECOND // 10  # The shot detector compares a cut with the changes that follow it.
+
+# In grey levels. These lose the fewest boundaries on the films and the staged transitions.
+_FACTOR, _FLOOR = 2.0, 1.5  # A cut stands out from the changes before it.
+_BUSY = 20.0  # Motion that needs every frame to be told from a transition.
 # A jump cut may change only a few cells of the picture. One cell is 0.7% of it.
 _CELLS = 16, 9
-_LOCAL_FLOOR, _LEAST_CELLS = 6.0, 4
+_LOCAL_FLOOR, _LEAST_CELLS = 4.0, 3
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
-_STILL_AFTER = SECOND // 2
-_SMALLER, _LARGER = 2.0, 3.0  # The factors by which a packet's size stands out.
+_EARLIER = 3  # Changes that say what is usual.
+_KEPT = 48
+
+_time = attrgetter("time")
 
 
-class Change(Enum):
-    CALM = auto()  # Only then may frames be left out.
-    STILL = auto()  # It may be a freeze, which is judged by every frame.
-    BUSY = auto()
-    LOCAL = auto()  # Abrupt in a part of the picture.
-    ABRUPT = auto()
+@dataclass(slots=True)
+class _Change:
+    """A decoded picture, and how it differs from the one before it."""
+
+    time: int
+    frame: Frame
+    cells: np.ndarray | None = None
+    stands_out: bool | None = None
 
 
 class Changes:
-    """Judges each change from one decoded picture to the next by the last few."""
+    """The newest decoded pictures, in the order of showing."""
 
     def __init__(self) -> None:
-        self._means: deque[float] = deque(maxlen=3)
-        self._cells: deque[np.ndarray] = deque(maxlen=3)
-        self._held: Frame | None = None  # No picture since has differed from it.
+        self._changes: list[_Change] = []
 
-    def judge(self, first: Frame, second: Frame) -> Change:
-        before, after = first.picture[0], second.picture[0]
-        cells, mean = _by_cell(first, second), cv2.norm(before, after, cv2.NORM_L1) / before.size
-        limit = min(_ABRUPT_FACTOR * max(self._means, default=0) + _ABRUPT_FLOOR, _ABRUPT_ALWAYS)
-        is_local = _stands_out(cells, self._cells)
-        self._means.append(mean)
-        self._cells.append(cells)
-        if not (self._held and is_same(after, self._held.picture[0])):
-            self._held = second
-        if mean > limit or is_black(before) != is_black(after):
-            return Change.ABRUPT
-        if is_local:
-            return Change.LOCAL
-        if mean >= _BUSY:
-            return Change.BUSY
-        return Change.STILL if second.time - self._held.time > _STILL_AFTER else Change.CALM
+    def add(self, frame: Frame) -> None:
+        changes = self._changes
+        at = bisect(changes, frame.time, key=_time)
+        changes.insert(at, _Change(frame.time, frame))
+        for later in changes[at + 1 : at + 2]:
+            later.cells = later.stands_out = None
+        del changes[:-_KEPT]
 
-    def is_isolated(self, first: Frame, second: Frame) -> bool:
-        """Whether the last change stands out from this next one too. Else motion began with it."""
-        *earlier, last = self._cells
-        return _stands_out(last, [*earlier, _by_cell(first, second)])
+    def forget(self, before: float) -> None:
+        kept = self._changes[bisect_left(self._changes, before, key=_time) :]
+        self._changes = [_Change(change.time, change.frame) for change in kept]
+
+    def around(self, time: int) -> tuple[Frame | None, Frame | None]:
+        changes, at = self._changes, bisect(self._changes, time, key=_time)
+        return changes[at - 1].frame if at else None, changes[at].frame if changes[at:] else None
+
+    def is_calm(self, time: int) -> bool:
+        """Whether nothing can hide between the two pictures around a time."""
+        changes, at = self._changes, bisect(self._changes, time, key=_time)
+        first, second = changes[at - 1].frame, changes[at].frame
+        if at < 2 or first.format != second.format or first.damaged or second.damaged:
+            return False
+        if cv2.mean(self._cells(at))[0] > _BUSY or self._is_still(at - 1):
+            return False
+        recent = max(bisect(changes, time - _AFTER_A_CUT, key=_time), 2)
+        if any(map(self._stands_out, range(at, recent - 1, -1))):
+            return False
+        return is_black(first.picture[0]) == is_black(second.picture[0])
+
+    def _is_still(self, at: int) -> bool:
+        """A freeze is judged by every frame."""
+        changes = self._changes
+        oldest = max(bisect(changes, changes[at].time - _STILL_AFTER, key=_time) - 1, 0)
+        luma = changes[at].frame.picture[0]
+        return all(is_same(luma, changes[i].frame.picture[0]) for i in (oldest, at - 1))
+
+    def _cells(self, at: int) -> np.ndarray:
+        before, change = self._changes[at - 1 : at + 1]
+        if change.cells is None:
+            difference = cv2.absdiff(before.frame.picture[0], change.frame.picture[0])
+            change.cells = cv2.resize(difference, _CELLS, interpolation=cv2.INTER_AREA)
+        return change.cells
+
+    def _stands_out(self, at: int) -> bool:
+        change = self._changes[at]
+        if change.stands_out is None:
+            cells = self._cells(at)
+            is_slight = np.count_nonzero(cells > _LOCAL_FLOOR) < _LEAST_CELLS
+            change.stands_out = not is_slight and _exceeds(cells, self._usual(at))
+        return change.stands_out
+
+    def _usual(self, at: int) -> np.ndarray:
+        """For each cell the middle of the earlier changes, since one may be a cut itself."""
+        first = max(at - _EARLIER, 1)
+        gaps = np.diff([change.time for change in self._changes[first - 1 : at + 1]]) + 1.0
+        earlier = np.array([self._cells(index) for index in range(first, at)])
+        scaled = earlier * (gaps[-1] / gaps[:-1])[:, None, None]
+        return np.sort(scaled, axis=0)[(len(scaled) - 1) // 2]
 
 
-def is_near(first: Frame, second: Frame) -> bool:
-    """Whether one picture may stand in for those after it as well as the other."""
-    before, after = first.picture[0], second.picture[0]
-    is_close = cv2.norm(before, after, cv2.NORM_L1) < _BUSY * before.size
-    return is_close and is_black(before) == is_black(after)
-
-
-def _by_cell(first: Frame, second: Frame) -> np.ndarray:
-    difference = cv2.absdiff(first.picture[0], second.picture[0])
-    return cv2.resize(difference, _CELLS, interpolation=cv2.INTER_AREA)
-
-
-def _stands_out(cells: np.ndarray, others: Collection[np.ndarray]) -> bool:
-    """Whatever only moves has moved nearby at other times."""
-    if np.count_nonzero(cells > _LOCAL_FLOOR) < _LEAST_CELLS:
-        return False
-    usual = cv2.dilate(reduce(cv2.max, others), _NEIGHBOURS) if others else 0
-    return int(np.count_nonzero(cells > _ABRUPT_FACTOR * usual + _LOCAL_FLOOR)) >= _LEAST_CELLS
-
-
-class Sizes(deque[int]):
-    """Those of the last few frames that nothing refers to."""
-
-    def __init__(self) -> None:
-        super().__init__(maxlen=4)
-
-    def is_usual(self, size: int) -> bool:
-        """A frame that is unlike both its neighbours, or just like one, shows by its size."""
-        usual = bool(self) and min(self) / _SMALLER <= size <= max(self) * _LARGER
-        self.append(size)
-        return usual
-
-
-def repeat(frame: Frame, instead_of: TimedPacket) -> Frame:
-    return Frame(instead_of.time, instead_of.packet.pts, frame.picture, frame.format)
+def _exceeds(cells: np.ndarray, usual: np.ndarray) -> bool:
+    """Whatever only moves has moved nearby before."""
+    nearby = _FACTOR * cv2.dilate(usual, _NEIGHBOURS) + _LOCAL_FLOOR
+    is_local = int(np.count_nonzero(cells > nearby)) >= _LEAST_CELLS
+    return is_local or cv2.mean(cells)[0] > _FACTOR * cv2.mean(usual)[0] + _FLOOR

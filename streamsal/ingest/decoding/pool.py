@@ -9,33 +9,36 @@ from functools import partial
 from typing import Any
 
 import av
-from av.codec.context import Flags
 from av.video.stream import VideoStream
 
 from streamsal.cores import usable_cores
-from streamsal.ingest.decoding.changes import Sizes
-from streamsal.ingest.decoding.h264 import Syntax
-from streamsal.ingest.decoding.skip_h264 import H264Skipper
-from streamsal.ingest.decoding.skip_mpeg2 import Mpeg2Skipper, is_b_frame, is_disposable
+from streamsal.ingest.decoding.codecs import Mpeg2, codec_of
+from streamsal.ingest.decoding.sampler import Sampler
+from streamsal.ingest.decoding.skipper import Skipper
 from streamsal.ingest.decoding.video import Frame, VideoDecoder, Wants
-from streamsal.ingest.pace import SECOND
 from streamsal.ingest.packets import TimedPacket
 from streamsal.ingest.parts import UNTIMED_FORMATS
 
 _MOST_DECODERS = 8
 _LEAST_PACKETS = 48  # A turn must be long enough to pay for its start.
-_SPLITTABLE = ("h264", "mpeg2video", "vp8", "vp9")
-_PROGRESSIVE = (0, 1)
-_BRIEFEST_SHOT, _ROUNDING = 0.1, 0.002  # Seconds.
+_LEAST_ROOM, _MOST_ROOM = 16 << 20, 96 << 20  # Bytes of packets that wait for one decoder.
 _FULL_HD = 1920 * 1088
 _WORTH_SKIPPING = 20_000_000  # Pixels a second.
 
 
 class _DecoderThread:
-    def __init__(self, decoder: Any) -> None:
-        self.decoder = decoder
+    def __init__(self, decoder: VideoDecoder | Skipper, sampler: Sampler) -> None:
+        self.decoder, self._sampler = decoder, sampler
         self.thread = ThreadPoolExecutor(1, "streamsal-decode")
         self.steps: list[Callable[[], None]] = []
+
+    def decode(self, timed: TimedPacket) -> list[Frame]:
+        return self._sampler.sample(self.decoder.decode(timed))
+
+    def drain(self) -> list[Frame]:
+        frames = self._sampler.sample(self.decoder.drain())
+        self._sampler.reset()
+        return frames
 
 
 class DecoderPool:
@@ -46,61 +49,50 @@ class DecoderPool:
 
     def __init__(self, stream: VideoStream, wants: Wants, *, live: bool, paced: bool) -> None:
         context = stream.codec_context
-        self._syntax = Syntax(context.extradata) if context.name == "h264" else None
-        self._is_mpeg2 = context.name == "mpeg2video"
+        codec = self._codec = codec_of(context)
+        self._is_mpeg2 = isinstance(codec, Mpeg2)
         urgent, pixels = live or paced, context.width * context.height
-        # In interlaced H.264 each field may be a packet of its own, and AVI has no times to go by.
-        plain = not self._syntax or context.field_order in _PROGRESSIVE
-        plain &= not (context.is_hwaccel or stream.container.format.name in UNTIMED_FORMATS)
+        load = pixels * (stream.guessed_rate or 0)
+        # AVI has no times to go by.
+        plain = not (context.is_hwaccel or stream.container.format.name in UNTIMED_FORMATS)
         # A cloned decoder does not know which way is up, and so where a region lies.
-        splittable = context.name in _SPLITTABLE and plain and not (urgent or wants.region)
+        splits = codec.splits and plain and not (urgent or wants.region)
         # Frame threads add a frame of delay each, which a feed accepts only if it must.
-        light = urgent and pixels <= _FULL_HD and context.name != "hevc"
-        # A feed decodes every frame, since decoding a group again would delay its cut.
-        skips = plain and not live and pixels * (stream.guessed_rate or 0) >= _WORTH_SKIPPING
-        skips &= context.name in ("h264", "mpeg2video")
-        self._is_disposable = self._syntax.is_disposable if self._syntax else is_disposable
-        self._sizes = Sizes() if skips else None
-        # How far apart two decoded frames may be, for what lies between to be too brief to count.
-        briefest = min(wants.briefest, _BRIEFEST_SHOT)
-        widest = round((briefest + 1 / (stream.guessed_rate or 1) - _ROUNDING) * SECOND)
+        light = urgent and pixels <= _FULL_HD and (context.name != "hevc" or load <= 30 * _FULL_HD)
+        skips = codec.skips and plain and (splits or light) and load >= _WORTH_SKIPPING
         self._decoders = []
-        for each in [
-            context,
-            *(clone_decoder(context) for _ in range(_cores() - 1 if splittable else 0)),
-        ]:
-            each.thread_count, each.thread_type = (1 if splittable or light else 0), "AUTO"
-            decoder: Any = VideoDecoder(each, stream, wants)
-            if skips and self._syntax:
-                decoder = H264Skipper(decoder, self._syntax, widest)
-            elif skips:
-                each.flags |= Flags.low_delay
-                decoder = Mpeg2Skipper(decoder, widest)
-            self._decoders.append(_DecoderThread(decoder))
-        self._turn = self._packets = 0
+        for each in [context, *(clone_decoder(context) for _ in range(splits * (_cores() - 1)))]:
+            each.thread_count, each.thread_type = (1 if splits or light else 0), "AUTO"
+            decoder: Any = VideoDecoder(type(codec)(each), stream, wants)
+            if skips:
+                decoder = Skipper(decoder, stream, wants.briefest, patient=not live)
+            self._decoders.append(_DecoderThread(decoder, Sampler(stream, each, wants)))
+        self._turn = self._packets = self._bytes = self._longest_turn = 0
         self._since = -(2**63)  # Earlier frames are the previous worker's.
         # A key frame and the frames that are shown before it.
         self._opening: list[TimedPacket] = []
 
-    def __len__(self) -> int:
-        return len(self._decoders)
+    @property
+    def room(self) -> int:
+        """The bytes to read ahead, for each decoder to have a turn to work on."""
+        turn = self._longest_turn if len(self._decoders) > 1 else 0
+        return min(max(turn, _LEAST_ROOM), _MOST_ROOM) * len(self._decoders)
 
     @property
     def errors(self) -> int:
         return sum(worker.decoder.errors for worker in self._decoders)
 
     def add(self, timed: TimedPacket) -> list[TimedPacket]:
-        self._packets += 1
-        if self._sizes is not None and self._is_disposable(memoryview(timed.packet)):
-            timed.dispensable = self._sizes.is_usual(timed.packet.size)
+        self._packets, self._bytes = self._packets + 1, self._bytes + timed.packet.size
+        self._longest_turn = max(self._longest_turn, self._bytes)
         if self._opening and timed.time < self._opening[0].time and len(self._opening) < 32:
             self._opening.append(timed)
             return []
         # A B frame is shown before the key frame, so here FFmpeg has guessed a time wrongly.
-        mistimed = self._opening and self._is_mpeg2 and is_b_frame(memoryview(timed.packet))
+        mistimed = self._opening and self._is_mpeg2 and Mpeg2.is_b_frame(timed.packet)
         ready = self._keep_turn() if mistimed else self._hand_over()
         if self._packets > _LEAST_PACKETS and self._may_hand_over(timed.packet):
-            timed.begins_turn, self._packets = True, 0
+            timed.begins_turn, self._packets, self._bytes = True, 0, 0
             if len(self._decoders) > 1:
                 self._opening = [timed]
                 return ready
@@ -109,7 +101,7 @@ class DecoderPool:
 
     def probe(self, timed: TimedPacket | None) -> list[Frame]:
         """Decode on the caller's thread, before anything is added. End with None."""
-        decoder = self._decoders[0].decoder
+        decoder = self._decoders[0]
         return decoder.decode(timed) if timed else decoder.drain()
 
     def finish(self, last: TimedPacket) -> list[TimedPacket]:
@@ -132,7 +124,7 @@ class DecoderPool:
     def _may_hand_over(self, packet: Any) -> bool:
         if not packet.is_keyframe or packet.pts is None:
             return False
-        return not self._syntax or self._syntax.starts_afresh(memoryview(packet))
+        return self._codec.starts_afresh(memoryview(packet))
 
     def _keep_turn(self) -> list[TimedPacket]:
         opening, self._opening = self._opening, []
@@ -150,38 +142,37 @@ class DecoderPool:
         self._turn = (self._turn + 1) % len(self._decoders)
         self._since = key.time if len(opening) > 1 else -(2**63)
         # MPEG-2 would add the captions of frames that it cannot decode to those of the key frame.
-        for timed in opening if self._syntax else opening[:1]:
+        for timed in opening[:1] if self._is_mpeg2 else opening:
             self._schedule(timed)
         return [drained, *opening]
 
     def _schedule(self, timed: TimedPacket) -> None:
         worker = self._decoders[self._turn]
-        worker.steps.append(partial(_decode, worker.decoder, timed, self._since))
+        worker.steps.append(partial(_decode, worker, timed, self._since))
         if timed.packet.is_keyframe and timed.packet.has_sidedata("new_extradata"):
             # New parameter sets may be sent only this once, and every decoder will need them.
             for other in self._decoders:
                 if other is not worker:
-                    other.steps.append(partial(_prime, other.decoder, timed))
+                    other.steps.append(partial(_prime, other, timed))
 
     def _drain(self, at: TimedPacket, first: list[TimedPacket], until: int) -> TimedPacket:
         worker = self._decoders[self._turn]
         result = TimedPacket("video", None, at.time, at.clock, arrived=at.arrived)
 
         def step() -> None:
-            frames = [frame for timed in first for frame in worker.decoder.decode(timed)]
-            frames += worker.decoder.drain()
+            frames = [frame for timed in first for frame in worker.decode(timed)]
+            frames += worker.drain()
             result.frames = [frame for frame in frames if not first or frame.time < until]
 
         worker.steps.append(step)
         return result
 
 
-def _decode(decoder: VideoDecoder, timed: TimedPacket, since: int) -> None:
-    frames: list[Frame] = decoder.decode(timed)
-    timed.frames = [frame for frame in frames if frame.time >= since]
+def _decode(decoder: _DecoderThread, timed: TimedPacket, since: int) -> None:
+    timed.frames = [frame for frame in decoder.decode(timed) if frame.time >= since]
 
 
-def _prime(decoder: VideoDecoder, timed: TimedPacket) -> None:
+def _prime(decoder: _DecoderThread, timed: TimedPacket) -> None:
     decoder.decode(timed)
     decoder.drain()
 
@@ -193,8 +184,9 @@ def _perform(steps: list[Callable[[], None]]) -> None:
 
 def clone_decoder(context: Any) -> Any:
     clone: Any = av.CodecContext.create(context.name, "r")
-    for name in ("extradata", "color_range", "colorspace", "reorder_depth"):
+    for name in ("extradata", "width", "height", "color_range", "colorspace", "reorder_depth"):
         setattr(clone, name, getattr(context, name))
+    clone.codec_tag = context.codec_tag  # ProRes tells its depth by it.
     return clone
 
 

@@ -7,19 +7,18 @@ from typing import Any, NamedTuple
 import av
 import numpy as np
 from av.sidedata.sidedata import Type
-from av.video.frame import VideoFrame
+from av.video.frame import PictureType, VideoFrame
 from av.video.stream import VideoStream
 from msgspec import Struct
 
 from streamsal.ingest.crop import Cropper, Region
+from streamsal.ingest.decoding.codecs import Codec
 from streamsal.ingest.pace import SECOND
 from streamsal.ingest.packets import TimedPacket
 from streamsal.ingest.parts import UNTIMED_FORMATS
 from streamsal.ingest.pictures import Shrinker, make_scalable
 from streamsal.ingest.tracks import MAX_PIXELS
 
-STILL_INTERVAL, GREY_INTERVAL = SECOND // 2, SECOND
-_UNFILTERED_CODECS = ("h264",)
 _LOWRES_CODECS = ("mpeg1video", "mpeg2video", "mjpeg")
 _LOWRES_WIDTH = 240  # The narrowest picture that still serves scene features.
 _MOST_PENDING = 64
@@ -39,6 +38,9 @@ class Frame(Struct):
     format: Format
     rotation: int = 0
     damaged: bool = False
+    is_key: bool = False
+    is_b: bool = False
+    full: VideoFrame | None = None  # As it was decoded, until it has been sampled.
     still: np.ndarray | None = None
     grey: np.ndarray | None = None
     preview: bool = False  # The still is of a key frame, which no shortcut has touched.
@@ -60,23 +62,17 @@ class Wants(NamedTuple):
 class VideoDecoder:
     """Turns packets into `Frame`s. Use it from one thread at a time."""
 
-    def __init__(self, context: Any, stream: VideoStream, wants: Wants) -> None:
-        self.errors = 0
+    def __init__(self, codec: Codec, stream: VideoStream, wants: Wants) -> None:
+        self.errors, self.codec, context = 0, codec, codec.context
         self._context, self._wants = context, wants
         self._shrinker = Shrinker()
         self._cropper = wants.region and Cropper(wants.region, (stream.width, stream.height))
-        self._pixel_aspect = stream.sample_aspect_ratio
         self._renumber = stream.container.format.name in UNTIMED_FORMATS
         self._pending: dict[Any, int] = {}
-        self._still_slot: int | None = None
-        self._grey_slot: int | None = None
-        self._preview_slot: int | None = None
         self._shown = self._lowres = 0
         self._may_lack_frames = False  # Since it was reset, or has refused a packet.
-        options = {"max_pixels": str(MAX_PIXELS)}
-        if context.name in _UNFILTERED_CODECS:
-            options["skip_loop_filter"] = "all"
-        elif context.name in _LOWRES_CODECS and not context.is_hwaccel:
+        options = {"max_pixels": str(MAX_PIXELS), **self.codec.options}
+        if context.name in _LOWRES_CODECS and not context.is_hwaccel:
             width = wants.region.width if wants.region else stream.width
             self._lowres = min(max((width // _LOWRES_WIDTH).bit_length() - 1, 0), 3)
             options["lowres"] = str(self._lowres)
@@ -98,6 +94,12 @@ class VideoDecoder:
             self._shown = frame.time
         return frames
 
+    def defer(self, timed: TimedPacket) -> None:
+        try:
+            self.codec.defer(timed.packet)
+        except av.FFmpegError:
+            self.errors, timed.failed = self.errors + 1, True
+
     def drain(self) -> list[Frame]:
         """The frames still held for reordering. Decoding may then start again at a key frame."""
         frames = self._frames(None) if self._context.is_open else []
@@ -105,14 +107,14 @@ class VideoDecoder:
         return frames
 
     def reset(self) -> None:
-        self._context.flush_buffers()
+        self.codec.reset()
         self._may_lack_frames = True
         self._pending.clear()
-        self._still_slot, self._grey_slot, self._shown = None, None, 0
+        self._shown = 0
 
     def _frames(self, packet: Any) -> list[Frame]:
         try:
-            return [self._shrink(frame) for frame in self._context.decode(packet) if self._pending]
+            return [self._shrink(frame) for frame in self.codec.decode(packet) if self._pending]
         except av.FFmpegError:
             self.errors, self._may_lack_frames = self.errors + 1, True
             return []
@@ -145,20 +147,8 @@ class VideoDecoder:
         frame = Frame(
             time, decoded.pts, picture, Format(*size, context.framerate, self._lowres > 0)
         )
-        frame.damaged = decoded.is_corrupt
-        if not self._shown:
-            frame.rotation = decoded.rotation
-        wants, slot = self._wants, time // STILL_INTERVAL
-        if wants.previews and decoded.key_frame and slot != self._preview_slot:
-            frame.preview, self._preview_slot = True, slot
-        if frame.preview or (wants.stills and slot != self._still_slot):
-            self._still_slot = slot
-            aspect = self._pixel_aspect or context.sample_aspect_ratio or 1
-            frame.still = self._shrinker.still(seen, float(aspect))
-            frame.rotation = decoded.rotation
-        if wants.greys and time // GREY_INTERVAL != self._grey_slot:
-            self._grey_slot = time // GREY_INTERVAL
-            frame.grey, frame.rotation = self._shrinker.grey(seen), decoded.rotation
-        if wants.captions and (captions := decoded.side_data.get(Type.A53_CC)):
+        frame.rotation, frame.damaged, frame.full = decoded.rotation, decoded.is_corrupt, seen
+        frame.is_key, frame.is_b = decoded.key_frame, decoded.pict_type == PictureType.B
+        if self._wants.captions and (captions := decoded.side_data.get(Type.A53_CC)):
             frame.captions = bytes(captions)
         return frame
