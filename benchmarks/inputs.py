@@ -11,6 +11,8 @@ FILMS = DATA / "films"
 _H264 = "-c:v libx264 -preset veryfast -b:v 6M -g 50 -c:a aac -ar 48000"
 _MPEG2 = "-c:v mpeg2video -b:v 15M -qmin 1 -lmin 1 -g 12 -bf 2 -flags +ildct+ilme -top 1 -ar 48000"
 _HEVC = "-c:v libx265 -preset ultrafast -x265-params log-level=0 -pix_fmt yuv420p10le -b:v 15M"
+_GRAIN = "scale=1920:1080,noise=c0s=6:c0f=t"
+_OPENING = "tears_of_steel_opening.mp4"
 _BATTLE, _BUNNY = "tears_of_steel_battle.webm", "big_buck_bunny_480p60.mp4"
 
 # Name: the film, seconds of it to encode, how often to repeat them, the container, the encoding.
@@ -22,8 +24,19 @@ RECIPES = {
     "film": ("big_buck_bunny.ts", 630, 1, "ts", "-c copy"),
     "film-x10": ("big_buck_bunny.ts", 630, 10, "ts", "-c copy"),
     "hevc-4k": (_BATTLE, 10, 3, "mp4", f"-vf scale=3840:2160 {_HEVC}"),
-    "vp9": (_BATTLE, 20, 6, "webm", "-s 1280x720 -c:v libvpx-vp9 -deadline realtime -b:v 2M"),
-    "av1": (_BATTLE, 20, 6, "mkv", "-s 1280x720 -c:v libsvtav1 -preset 12 -b:v 2M"),
+    "vp9": (_OPENING, 50, 2, "webm", "-s 1920x1080 -c:v libvpx-vp9 -deadline realtime -b:v 3M"),
+    "av1": (_OPENING, 50, 2, "mkv", "-s 1920x1080 -c:v libsvtav1 -preset 12 -b:v 3M"),
+    "grain": (_OPENING, 100, 1, "mp4", f"-vf fps=25,{_GRAIN} {_H264}"),
+    "h264-1080i": (
+        _BUNNY,
+        40,
+        2,
+        "ts",
+        f"-vf fps=50,{_GRAIN},interlace {_H264} -x264-params tff=1:open-gop=1:scenecut=0",
+    ),
+    "hevc": (_OPENING, 50, 2, "mp4", f"-s 1920x1080 {_HEVC} -pix_fmt yuv420p -b:v 4M"),
+    "prores": (_OPENING, 20, 2, "mov", "-s 1920x1080 -c:v prores -profile:v 2"),
+    "small": (_OPENING, 60, 1, "mp4", "-s 320x240 -preset veryfast"),
     "fast-cuts": (
         _BUNNY,
         180,

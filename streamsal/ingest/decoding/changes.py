@@ -19,9 +19,8 @@ _FACTOR, _FLOOR = 2.0, 1.5  # A cut stands out from the changes before it.
 _BUSY = 20.0  # Motion that needs every frame to be told from a transition.
 # A jump cut may change only a few cells of the picture. One cell is 0.7% of it.
 _CELLS = 16, 9
-_LOCAL_FLOOR, _LEAST_CELLS = 4.0, 3
+_LOCAL_FLOOR, _LEAST_CELLS = 4, 3
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
-_EARLIER = 3  # Changes that say what is usual.
 _KEPT = 48
 
 _time = attrgetter("time")
@@ -95,16 +94,18 @@ class Changes:
         return change.stands_out
 
     def _usual(self, at: int) -> np.ndarray:
-        """For each cell the middle of the earlier changes, since one may be a cut itself."""
-        first = max(at - _EARLIER, 1)
-        gaps = np.diff([change.time for change in self._changes[first - 1 : at + 1]]) + 1.0
-        earlier = np.array([self._cells(index) for index in range(first, at)])
-        scaled = earlier * (gaps[-1] / gaps[:-1])[:, None, None]
-        return np.sort(scaled, axis=0)[(len(scaled) - 1) // 2]
+        """For each cell the middle of the three changes before, since one may be a cut itself."""
+        times, earlier = [change.time for change in self._changes[: at + 1][-5:]], []
+        for back in (1, 2, 3):
+            back = min(back, at - 1)
+            scale = (times[-1] - times[-2]) / max(times[-1 - back] - times[-2 - back], 1)
+            earlier.append(cv2.convertScaleAbs(self._cells(at - back), alpha=scale))
+        one, two, three = earlier
+        return np.maximum(np.minimum(one, two), np.minimum(np.maximum(one, two), three))
 
 
 def _exceeds(cells: np.ndarray, usual: np.ndarray) -> bool:
     """Whatever only moves has moved nearby before."""
-    nearby = _FACTOR * cv2.dilate(usual, _NEIGHBOURS) + _LOCAL_FLOOR
+    nearby = cv2.convertScaleAbs(cv2.dilate(usual, _NEIGHBOURS), alpha=_FACTOR, beta=_LOCAL_FLOOR)
     is_local = int(np.count_nonzero(cells > nearby)) >= _LEAST_CELLS
     return is_local or cv2.mean(cells)[0] > _FACTOR * cv2.mean(usual)[0] + _FLOOR
