@@ -15,7 +15,7 @@ import psutil
 
 from benchmarks.inputs import build
 from benchmarks.peers import ffmpeg
-from benchmarks.timing import STREAMSAL, measure
+from benchmarks.timing import STREAMSAL, warm_up
 from streamsal.bus.subscriber import statuses
 from streamsal.cores import usable_cores
 
@@ -101,7 +101,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=30)
     options = parser.parse_args()
     source = build("1080p25")
-    measure([STREAMSAL, "demo"])  # Compiles the kernels.
+    warm_up()
     with ProcessPoolExecutor(CORES) as pool:
         bare = sum(pool.map(bare_channels, [source] * CORES))
     print(

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks.channels import free_port, sender
 from benchmarks.inputs import build
-from benchmarks.timing import STREAMSAL, measure
+from benchmarks.timing import STREAMSAL, warm_up
 from streamsal.bus.journal import read_journal
 
 PATIENCE = 60
@@ -84,7 +84,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    measure([STREAMSAL, "demo"])  # Compiles the kernels.
+    warm_up()
     with tempfile.TemporaryDirectory() as scratch:
         journal, log = Path(scratch, "journal"), Path(scratch, "heard.jsonl")
         waits = torment(options.rounds, random.Random(options.seed), journal, log)

@@ -12,7 +12,7 @@ import av
 import psutil
 
 from benchmarks import inputs
-from benchmarks.timing import STREAMSAL, measure
+from benchmarks.timing import STREAMSAL, warm_up
 from streamsal.demo.programme import make_programme
 
 LOOP = 48  # Seconds: a whole number of both pictures and MP2 frames.
@@ -40,7 +40,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hours", type=float, default=24)
     loops = round(parser.parse_args().hours * 3600 / LOOP)
-    measure([STREAMSAL, "demo"])  # Compiles the kernels.
+    warm_up()
     with tempfile.TemporaryDirectory() as folder:
         clip = Path(folder, "loop.ts")
         demo = make_programme(Path(folder))

@@ -14,7 +14,7 @@ import numpy as np
 
 import streamsal
 from benchmarks import inputs
-from benchmarks.timing import STREAMSAL, measure
+from benchmarks.timing import STREAMSAL, warm_up
 
 RATE = 25
 WARM_UP = 5  # Seconds that the engine spends probing the feed and loading kernels.
@@ -54,7 +54,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=180)
     parser.add_argument("--port", type=int, default=15_004)
     arguments = parser.parse_args()
-    measure([STREAMSAL, "demo"])  # Compiles the kernels.
+    warm_up()
     with tempfile.TemporaryDirectory() as folder:
         frames, order, decodable = prepare(arguments.seconds, Path(folder))
     endpoint, sent = f"tcp://127.0.0.1:{arguments.port}", []

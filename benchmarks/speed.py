@@ -1,11 +1,11 @@
-"""streamsal beside PySceneDetect, FFmpeg's scdet and a bare decoder, as whole processes."""
+"""streamsal beside PySceneDetect and a bare decoder, as whole processes."""
 
 import argparse
 import sys
 from pathlib import Path
 
 from benchmarks import inputs, peers
-from benchmarks.timing import STREAMSAL, compare, measure
+from benchmarks.timing import STREAMSAL, compare, warm_up
 
 BARE = [sys.executable, Path(__file__).with_name("bare_decode.py")]
 
@@ -16,9 +16,8 @@ def commands(video: Path, name: str) -> dict[str, list]:
     return {
         "PySceneDetect, OpenCV": [*detect, "-b", "opencv", "detect-adaptive"],
         "PySceneDetect, PyAV": [*detect, "-b", "pyav", "detect-adaptive"],
-        "FFmpeg scdet": [peers.ffmpeg(), "-i", video, "-an", "-vf", "scdet", "-f", "null", "-"],
         "bare decode": [*BARE, video],
-        f"bare decode, {shortcut}": [*BARE, video, shortcut],
+        "bare decode, with shortcuts": [*BARE, video, shortcut, "skip_frame=noref"],
         "streamsal, shots": [STREAMSAL, "run", video, "--only", "shots"],
         "streamsal, everything": [STREAMSAL, "run", video],
     }
@@ -29,7 +28,7 @@ def main() -> None:
     parser.add_argument("inputs", nargs="*", help=f"files, or any of {', '.join(inputs.RECIPES)}")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    measure([STREAMSAL, "demo"])  # Compiles the kernels.
+    warm_up()
     print("| Input | Program | Seconds | CPU seconds | MB | Speed beside PySceneDetect |")
     print("|---|---|---|---|---|---|")
     for name in arguments.inputs or ("1080p25", "480p60", "1080i", "clip"):

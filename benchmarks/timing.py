@@ -1,5 +1,6 @@
 """Timing whole processes side by side."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -28,6 +29,12 @@ def measure(command: list) -> Cost:
     return Cost(
         time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
     )
+
+
+def warm_up() -> None:
+    """Compile the kernels, and the modules as an installation does."""
+    compileall.compile_dir(Path(__file__).parents[1] / "streamsal", quiet=1)
+    measure([STREAMSAL, "demo"])
 
 
 def compare(commands: dict[str, list], rounds: int) -> dict[str, Cost]:
