@@ -12,16 +12,13 @@ from typing import Annotated
 import typer
 
 from streamsal.cli.arguments import hide_secrets
+from streamsal.cli.contents import SECTIONS, Sections, examples
 from streamsal.cli.display import printable
 from streamsal.cli.logs import StandardError
 from streamsal.cli.source_options import with_source_options
 from streamsal.errors import StreamsalError
 
-COMMANDS = (
-    *("demo", "run", "listen", "skim", "group", "export", "split", "stills", "report"),
-    *("monitor", "catchup", "serve", "batch", "stage", "train", "vocabulary", "keys"),
-    *("breaks", "mark"),
-)
+COMMANDS = [name for names in SECTIONS.values() for name in names]
 EVALUATIONS = ("shots", "scenes", "saliency", "content")
 _READ_A_SOURCE = (
     *("run", "skim", "export", "split", "stills", "report", "batch", "stage", "breaks", "mark"),
@@ -31,20 +28,22 @@ _READ_A_SOURCE = (
 
 def build_app(arguments: list[str]) -> typer.Typer:
     """The command tree. Where `arguments` name a command, no other is imported."""
-    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    app = typer.Typer(cls=Sections, add_completion=False, rich_markup_mode=None)
 
     @app.callback()
     def streamsal(
-        version: Annotated[bool, typer.Option("--version", callback=_print_version)] = False,
+        version: Annotated[
+            bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+        ] = False,
     ) -> None:
         """Shots, scenes, saliency and skims from live video, within a stated delay."""
 
-    chosen = [name for name in arguments[:1] if name in (*COMMANDS, "evaluate")]
-    for name in chosen or (*COMMANDS, "evaluate"):
+    chosen = [name for name in arguments[:1] if name in COMMANDS]
+    for name in chosen or COMMANDS:
         if name != "evaluate":
-            app.command(name)(_command(name))
+            app.command(name, epilog=examples(name))(_command(name))
             continue
-        evaluate = typer.Typer(help="Score results against labels.")
+        evaluate = typer.Typer(cls=Sections, help="Score results against labels.")
         for kind in EVALUATIONS:
             evaluate.command(kind)(_command(f"evaluate_{kind}"))
         app.add_typer(evaluate, name=name)
