@@ -1,7 +1,9 @@
-"""How well scenes are found: `python -m benchmarks.scene_accuracy [sets] [bunny]`.
+"""How well scenes are found: `python -m benchmarks.scene_accuracy [sets] [bunny] [cost]`.
 
-sets: accuracy against the deadline on the BBC and OVSD features, and on features of other kinds.
+sets: accuracy against the deadline and with hindsight on the BBC and OVSD features, on features of
+other kinds and on trailers cut from them; and how well confidence is calibrated.
 bunny: the paper's table, the default method and its cost on Big Buck Bunny, from the video.
+cost: the time that hindsight takes for an hour, and for ten.
 
 The default method's network is fitted afresh for each programme, leaving that programme out.
 """
@@ -26,7 +28,8 @@ from streamsal.scenes.chain import Network
 from streamsal.scenes.features import ShotFeatures
 from streamsal.scenes.grouper import Grouper, make_grouper
 from streamsal.scenes.settings import Fusion, SceneSettings
-from streamsal.scenes.table import group_table
+from streamsal.scenes.table import ShotTable, group_table
+from streamsal.scenes.whole import review
 from streamsal.settings import load_settings
 from streamsal.stream.block import Block
 from streamsal.stream.operator import Operator, run
@@ -68,9 +71,22 @@ def network_without(name: str) -> Network:
     return training.fit([one for other in real if other != name for one in real[other]], made)
 
 
-def held_out(programme: LabelledVideo, deadline: float = 30, granularity: float = 1) -> list[int]:
+def held_out_scenes(
+    programme: LabelledVideo,
+    deadline: float | None = 30,
+    granularity: float = 1,
+    count: int | None = None,
+) -> list[Scene]:
+    """With hindsight where there is no deadline."""
     judge = AffinityClassifier(granularity, network_without(programme.name))
-    return firsts(Grouper(judge, deadline, ticked=False), programme.table.blocks())
+    blocks = programme.table.blocks()
+    if deadline is None:
+        return review(Block.join(blocks), SceneSettings(count=count), judge)
+    return run(Grouper(judge, deadline, ticked=False), blocks).select(Scene)
+
+
+def held_out(programme: LabelledVideo, *arguments: Any) -> list[int]:
+    return [scene.shot for scene in held_out_scenes(programme, *arguments)]
 
 
 def by_graph(programme: LabelledVideo, deadline: float, *features: str) -> list[int]:
@@ -90,25 +106,27 @@ def with_features(programme: LabelledVideo, make: Callable[..., list[np.ndarray]
 
 
 def sets() -> None:
-    print(
-        f"{'Mean over programmes, %':48}{'BBC: F':>9}{'F1':>9}{'OVSD: F':>9}{'F1':>9}{'Scenes':>9}"
-    )
+    heads = ("BBC: F", "F1", "OVSD: F", "F1", "Scenes:", "BBC", "OVSD")
+    print(f"{'Mean over programmes, %':48}" + "".join(f"{head:>9}" for head in heads))
 
     def row(label: str, find: Callable[..., Iterable[int]], *arguments: Any) -> None:
         scores: dict[str, list[tuple[float, float]]] = {name: [] for name in BLIND_EVERY}
-        count = 0
+        counts = dict.fromkeys(BLIND_EVERY, 0)
         for each in programmes():
             found = {0, *find(each, *arguments)}
             score = score_scenes(found, each.scenes, len(each.table))
-            scores[each.name.partition("/")[0]].append((score.f, score.boundary_f1))
-            count += len(found)
+            scores[name := each.name.partition("/")[0]].append((score.f, score.boundary_f1))
+            counts[name] += len(found)
         cells = np.concatenate([np.mean(pairs, axis=0) for pairs in scores.values()])
-        print(f"{label:48}{_percent(cells)}{count:9}", flush=True)
+        numbers = "".join(f"{count:9}" for count in (sum(counts.values()), *counts.values()))
+        print(f"{label:48}{_percent(cells)}{numbers}", flush=True)
 
     row("the labels", lambda each: each.scenes)
     row("blind", lambda each: range(0, len(each.table), BLIND_EVERY[each.name.partition("/")[0]]))
     for deadline in DEADLINES:
         row(f"default, {deadline} s", held_out, deadline)
+    row("default, with hindsight", held_out, None)
+    row("default, told the count", lambda each: held_out(each, None, 1, len(each.scenes)))
     for deadline in (*DEADLINES, UNBOUNDED):
         row(f"graph on VGG19, {deadline} s", by_graph, deadline, "vgg19")
     row(f"graph on hue, {UNBOUNDED} s", by_graph, UNBOUNDED, "hue")
@@ -120,6 +138,38 @@ def sets() -> None:
         pairs = [[set(by_graph(p, wait, name)) for wait in (30, UNBOUNDED)] for p in programmes()]
         both, live, batch = np.sum([(len(a & b), len(a), len(b)) for a, b in pairs], axis=0)
         print(f"graph on {name}: {live} boundaries at 30 s, {batch} in batch, {both} in both")
+    for label, wait in (("30 s", 30), ("hindsight", None)):
+        trailers = [training.make_trailer(each, seed=1) for each in programmes()]
+        print(f"{label}: scenes in each trailer", [len(held_out(t, wait)) + 1 for t in trailers])
+        calibration(wait)
+
+
+def calibration(deadline: float | None) -> None:
+    """How many of the boundaries of each confidence lie within one shot of a true one."""
+    pairs = [
+        (scene.confidence, np.abs(np.array(each.scenes) - scene.shot).min() <= 1)
+        for each in programmes()
+        for scene in held_out_scenes(each, deadline)
+    ]
+    confidence, right = np.array(pairs).T
+    bins, error = np.digitize(confidence, (0.4, 0.55, 0.7, 0.85)), 0.0
+    for members in (bins == each for each in np.unique(bins)):
+        said, true = confidence[members].mean(), right[members].mean()
+        error += members.mean() * abs(said - true)
+        print(f"  {members.sum():4} boundaries of mean confidence {said:.2f}: {true:.2f} are right")
+    print(f"  expected calibration error {error:.3f}")
+
+
+def cost() -> None:
+    random = np.random.default_rng(0)
+    widths = {"colour": 144, "layout": 384, "texture": 256, "sound": 52, "words": 512}
+    for hours in (1, 10):
+        edges = np.arange(1000 * hours + 1) * 3.6
+        features = {name: random.random((len(edges) - 1, n), "f4") for name, n in widths.items()}
+        whole = Block.join(ShotTable(edges[:-1], edges[1:], features).blocks())
+        began = time.process_time()
+        review(whole, SceneSettings(count=len(edges) // 8))
+        print(f"{len(edges) - 1} shots in {hours} h: {time.process_time() - began:.2f} s of CPU")
 
 
 def bunny() -> None:
@@ -128,7 +178,6 @@ def bunny() -> None:
     events = Block(events=decided.values.events)
     edges = [0, *(shot.time for shot in events.select(Shot)), decided.duration]
     shots, truth = read_scene_labels(BUNNY.with_suffix(".scenes.json")).align(np.array(edges))
-    shipped = [scene.shot for scene in events.select(Scene)]
     ticks = []
     for block in read_blocks(str(BUNNY), settings):
         known, events = events.split(block.now)
@@ -146,14 +195,18 @@ def bunny() -> None:
     print(f"{'Big Buck Bunny, %':48}{'Coverage':>9}{'Overflow':>9}{'F':>9}{'F1':>9}")
     every, blind = score_blind(truth, len(shots))
     show(f"blind, every {every} shots", blind)
-    row("default, as shipped", shipped)
     own = described(ShotFeatures(SceneSettings()))
+    row("default, as shipped", firsts(make_grouper(SceneSettings()), own))
+    row("default, as shipped, with hindsight", [each.shot for each in decided.values.select(Scene)])
     for deadline in DEADLINES:
         judge = AffinityClassifier(network=network_without("ovsd/01_big_buck_bunny"))
         row(
             f"default, fitted without this film, {deadline} s",
             firsts(Grouper(judge, deadline), own),
         )
+    judge = AffinityClassifier(network=network_without("ovsd/01_big_buck_bunny"))
+    reviewed = review(decided.values, SceneSettings(), judge)
+    row("default, fitted without this film, hindsight", [scene.shot for scene in reviewed])
 
     fitted = described(ShotFeatures(settings.scenes, fit_vocabularies(ticks)))
     columns: dict[str, dict[str, Any]] = {name: {"fusion": name} for name in get_args(Fusion)}
@@ -179,5 +232,5 @@ def _percent(shares: Iterable[float]) -> str:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("sets", "bunny"):
-        {"sets": sets, "bunny": bunny}[part]()
+    for part in sys.argv[1:] or ("sets", "bunny", "cost"):
+        {"sets": sets, "bunny": bunny, "cost": cost}[part]()

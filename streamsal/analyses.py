@@ -106,6 +106,11 @@ def _features(setup: Setup) -> "Operator":
     return ShotFeatures(setup.settings.scenes)
 
 
+def _scene_needs(settings: "Settings") -> tuple[str, ...]:
+    settings.scenes.refuse_hindsight()  # Every run plans first, so this precedes any input.
+    return ("cues", "shots", "signals", "speech", "features", "feature plugins")
+
+
 def _scenes(setup: Setup) -> "Operator":
     from streamsal.scenes.grouper import make_grouper
 
@@ -204,12 +209,7 @@ TABLE = (
         needs=("shots",),
         reads=("sound", "stills"),
     ),
-    Analysis(
-        name="scenes",
-        build=_scenes,
-        emits="scene",
-        needs=("shots", "signals", "speech", "features", "feature plugins"),
-    ),
+    Analysis(name="scenes", build=_scenes, emits="scene", needs=_scene_needs),
     Analysis(
         name="saliency",
         build=_saliency,

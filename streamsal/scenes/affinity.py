@@ -1,59 +1,22 @@
-"""The default method: the chance of a boundary, held against a bar that follows the programme."""
+"""The default method: likeness and marks give the chances of boundaries, and the best are kept."""
 
-import math
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import islice, takewhile
 
 import numpy as np
 
-from streamsal.scenes.chain import (
-    LENGTHS,
-    OPEN,
-    Network,
-    first_belief,
-    measure,
-    move_chances,
-    shipped_network,
-)
+from streamsal.scenes.chain import LENGTHS, OPEN, Network, measure, shipped_network
+from streamsal.scenes.choice import BAR, CONTEXT, Boundary, best_first, boundary_chances
 from streamsal.scenes.history import SeenShot
+from streamsal.scenes.marks import log_odds
 from streamsal.scenes.similarity import condense, similarities
 
-# What a transition or a signal adds to the log odds of a boundary. These are set, not learnt.
-MARKS = {"fade": 2.5, "wipe": 1.5, "dissolve": 1.0, "black": 1.5, "silence": 1.0}
-MARKS["speech"] = -3.0  # A sentence that runs across the cut.
-USUAL_CHANCE = 0.13
-# A missed boundary spoils two scenes and a false one spoils part of one, so the bar is low.
-_BAR = -1.62
-_RISE_UNCONFIRMED = 0.5  # With no later shot to confirm a boundary; each one halves this.
-_RISE_WITH_RATE = 0.5
-# Among few shots, which may all be of one scene, mere noise stands out as much as a new scene.
-_RISE_AT_FIRST, _ENOUGH_SHOTS = 2.0, 16
-_FALL_WITH_LENGTH = 0.25
-_FALL_WITH_GRANULARITY = 1.5
-_USUAL_LENGTH = 6
-_LEAST_RATE = 0.06
-_RATE_STEP = 0.05
-
-
-class Bar:
-    """The odds that a boundary must reach: higher just after one, and where many look likely."""
-
-    def __init__(self, granularity: float) -> None:
-        self._base = _BAR - _FALL_WITH_GRANULARITY * math.log(granularity)
-        self._rate = USUAL_CHANCE
-        self._length = 1
-
-    def passes(self, chance: float, later_shots: int, all_shots: int) -> bool:
-        odds = math.exp(
-            self._base
-            + _RISE_UNCONFIRMED / 2**later_shots
-            + _RISE_AT_FIRST * max(1 - all_shots / _ENOUGH_SHOTS, 0)
-            + _RISE_WITH_RATE * math.log(max(self._rate, _LEAST_RATE) / USUAL_CHANCE)
-            - _FALL_WITH_LENGTH * math.log(min(self._length, LENGTHS) / _USUAL_LENGTH)
-        )
-        passed = chance > odds / (1 + odds)
-        self._rate += _RATE_STEP * (chance - self._rate)
-        self._length = 1 if passed else self._length + 1
-        return passed
+_FALL_WITH_GRANULARITY = 1.0
+# With hindsight, so many shots are measured at a time, among so many more to each side.
+_STRIDE, _MARGIN = 50, 40
+_USUAL_SECONDS = 4.0  # Stands in for the length of the last of them.
+_UNFOUNDED = -6.0  # Log odds of a boundary among shots that are all the same.
 
 
 class AffinityClassifier:
@@ -65,28 +28,71 @@ class AffinityClassifier:
 
     def __init__(self, granularity: float = 1.0, network: Network | None = None) -> None:
         self._network = network or shipped_network()
-        self._bar = Bar(granularity)
-        self._belief = first_belief()
+        self._bar = BAR / granularity**_FALL_WITH_GRANULARITY
+        # Of the shots that were judged last: their scores, and whether each opened a scene.
+        self._scores: deque[np.ndarray] = deque(maxlen=CONTEXT)
+        self._opened: deque[bool] = deque(maxlen=CONTEXT)
 
     def judge(self, shots: Sequence[SeenShot], due: range) -> list[float | None]:
         return [self._verdict(shots, position) for position in due]
+
+    def review(self, shots: Sequence[SeenShot], count: int | None) -> dict[int, float]:
+        described = [position for position, shot in enumerate(shots) if shot.vectors]
+        found = {}
+        if len(described) > 1:
+            ranked = best_first(self._both_ways([shots[position] for position in described]))
+            chosen = islice(ranked, count - 1) if count else self._worthwhile(ranked)
+            found = {described[each.position]: each.confidence for each in chosen}
+        spare = (position for position in range(1, len(shots)) if position not in found)
+        return found | dict.fromkeys(islice(spare, count - 1 - len(found) if count else 0), 0.0)
 
     def _verdict(self, shots: Sequence[SeenShot], position: int) -> float | None:
         past = [shot for shot in shots[:position] if shot.vectors]
         if not (past and shots[position].vectors):
             return None
-        coming = [shot for shot in shots[position:] if shot.vectors]
-        likeness = similarities(past + coming)
-        if not (likeness.any() or _bonus(coming[0]) > 0):
-            return None
-        cues = measure(past + coming, likeness, len(past))
-        scores = self._network.scores(self._network.hidden(cues))
-        scores[:, :, OPEN] += np.array([_bonus(shot) for shot in coming])[:, None]
-        moves, beliefs = move_chances(scores, self._belief)
-        self._belief = beliefs[0]
-        chance = min(float(moves[0, :, OPEN].sum()), 1.0)
-        return chance if self._bar.passes(chance, len(coming) - 1, len(likeness)) else None
+        known = past + [shot for shot in shots[position:] if shot.vectors]
+        positions = range(len(past), len(known))
+        coming = self._score(known, similarities(known), positions, log_odds(known, positions))
+        own, taken = len(self._scores) + 1, np.flatnonzero([False, *self._opened])
+        chances = boundary_chances(np.array([*self._scores, *coming]))
+        chosen = self._worthwhile(best_first(chances, taken, own))
+        confidence = next((each.confidence for each in chosen if each.position == own), None)
+        self._scores.append(coming[0].copy())
+        self._opened.append(confidence is not None)
+        return confidence
+
+    def _both_ways(self, shots: Sequence[SeenShot]) -> np.ndarray:
+        """The mean of the chances in a programme, and in the same one played backwards."""
+        forwards, backwards = [], []
+        for part, positions in windows(shots):
+            likeness, marks = similarities(part), log_odds(part, positions)
+            forwards.append(self._score(part, likeness, positions, marks))
+            ends = [*(shot.start for shot in part[1:]), part[-1].start + _USUAL_SECONDS]
+            mirror = [SeenShot(0, -end) for end in reversed(ends)]
+            positions = range(len(part) - positions[-1], len(part) - positions[0] + 1)
+            backwards.append(self._score(mirror, likeness[::-1, ::-1], positions, marks[::-1]))
+        chances = boundary_chances(np.concatenate(forwards))
+        chances[:, 1:] += boundary_chances(np.concatenate(backwards[::-1]))[:, :0:-1]
+        return chances / 2
+
+    def _score(
+        self, shots: Sequence[SeenShot], likeness: np.ndarray, positions: range, marks: np.ndarray
+    ) -> np.ndarray:
+        if likeness.any():
+            scores = self._network.scores(self._network.hidden(measure(shots, likeness, positions)))
+        else:
+            scores = np.tile([0, _UNFOUNDED], (len(positions), LENGTHS, 1))
+        scores[:, :, OPEN] += marks[:, None]
+        return scores
+
+    def _worthwhile(self, ranked: Iterator[Boundary]) -> Iterator[Boundary]:
+        return takewhile(lambda boundary: boundary.worth > self._bar, ranked)
 
 
-def _bonus(shot: SeenShot) -> float:
-    return sum(MARKS.get(mark, 0.0) for mark in shot.marks)
+def windows(shots: Sequence[SeenShot]) -> Iterator[tuple[Sequence[SeenShot], range]]:
+    """A whole programme in overlapping parts, and the positions in each that it is to measure."""
+    size = _STRIDE + 2 * _MARGIN
+    for first in range(1, len(shots), _STRIDE):
+        start = max(min(first - _MARGIN, len(shots) - size), 0)
+        stop = min(first + _STRIDE, len(shots))
+        yield shots[start : start + size], range(first - start, stop - start)

@@ -89,6 +89,18 @@ class GraphClassifier:
         return vector
 
     def judge(self, shots: Sequence[SeenShot], due: range) -> list[float | None]:
+        band, opens = self._graph(shots)
+        return [_gap(band, position) if opens[position] else None for position in due]
+
+    def review(self, shots: Sequence[SeenShot], count: int | None) -> dict[int, float]:
+        band, opens = self._graph(shots)
+        positions = range(1, len(shots)) if count else np.flatnonzero(opens).tolist()
+        gaps = {position: _gap(band, position) for position in positions}
+        ranked = sorted(gaps, key=lambda position: (not opens[position], -gaps[position]))
+        return {position: gaps[position] for position in ranked[: count and count - 1]}
+
+    def _graph(self, shots: Sequence[SeenShot]) -> tuple[np.ndarray, np.ndarray]:
+        """The distances between near shots, and which shots open a scene."""
         settings = self._settings
         fused = [
             fuse(list(shot.vectors.values()) or [np.zeros(1)], settings.fusion, settings.balanced)
@@ -100,8 +112,7 @@ class GraphClassifier:
         band = band_distances(rows, settings.window)
         opens = bridges(cluster(band, settings.delta / settings.granularity))
         # A dark or silent shot is like nothing, which is no evidence that a scene starts with it.
-        opens &= rows.any(axis=1)
-        return [_gap(band, position) if opens[position] else None for position in due]
+        return band, opens & rows.any(axis=1)
 
 
 def _gap(band: np.ndarray, position: int) -> float:

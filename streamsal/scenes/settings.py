@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from streamsal.errors import UsageError
 from streamsal.stream.options import Options
 
 Method = Literal["affinity", "stg"]
@@ -21,6 +22,8 @@ class SceneSettings(Options, frozen=True):
     deadline: Annotated[float, Meta(ge=2, le=86_400)] = 30.0
     # Above 1 for more and shorter scenes, below 1 for fewer and longer ones.
     granularity: Annotated[float, Meta(ge=0.1, le=10)] = 1.0
+    # With the whole source in view: this many scenes, whatever the granularity.
+    count: Annotated[int, Meta(ge=1)] | None = None
     # The only features to use, by name. Empty means the method's own and those of any plugin.
     features: tuple[str, ...] = ()
     # A file from `streamsal vocabulary`; without one, words are learnt as the stream runs.
@@ -34,6 +37,13 @@ class SceneSettings(Options, frozen=True):
     def __post_init__(self) -> None:
         if self.method != "stg" and (self.fusion != "sum" or self.balanced):
             raise ValueError("fusion and balanced apply only where method is stg")
+
+    def refuse_hindsight(self) -> None:
+        if self.count:
+            raise UsageError(
+                "scenes.count needs the whole source in view;"
+                " it works in `streamsal split`, `report` and `group`, on a file"
+            )
 
     @property
     def computed(self) -> tuple[str, ...]:

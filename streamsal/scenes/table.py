@@ -13,6 +13,7 @@ from streamsal.scenes.arrays import read_arrays
 from streamsal.scenes.graph import BITWISE
 from streamsal.scenes.grouper import latest, make_grouper
 from streamsal.scenes.settings import SceneSettings
+from streamsal.scenes.whole import review
 from streamsal.stream.block import Block, Features
 from streamsal.stream.operator import Operator
 
@@ -50,7 +51,10 @@ class ShotTable(Struct, frozen=True):
 
 
 def group_table(table: ShotTable, settings: SceneSettings) -> Iterator[Scene]:
-    """The table's scenes as they are decided. Settings that do not suit it are refused at once."""
+    """The table's scenes as they are decided. Settings that do not suit it are refused at once.
+
+    A count, or a deadline that outlasts the table, has them decided with hindsight.
+    """
     for name in settings.features or table.features:
         if name not in table.features:
             raise UsageError(f"there is no array {name!r}, only {', '.join(table.features)}")
@@ -60,6 +64,8 @@ def group_table(table: ShotTable, settings: SceneSettings) -> Iterator[Scene]:
                 f"fusion by {settings.fusion} works on counts, and {name!r} holds fractions;"
                 " set scenes.balanced=true to make counts of them"
             )
+    if settings.count or settings.deadline >= table.end[-1] - table.start[0]:
+        return iter(review(Block.join(table.blocks()), settings))
     return _replay(table, make_grouper(settings, ticked=False))
 
 

@@ -40,6 +40,17 @@ def test_group_refuses_wrong_usage_before_any_event(cli, shots, flags):
     assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (2, "", 1)
 
 
+def test_group_gives_the_number_of_scenes_that_is_asked_for(cli, shots):
+    found = [e["shot"] for e in lines(cli("group", shots, "--set", "scenes.count=5"))[1:-1]]
+    assert len(found) == 4 and {8, 16} < set(found)
+
+
+def test_a_count_is_refused_where_the_source_is_not_known_whole(cli, tmp_path):
+    result = cli("run", tmp_path / "feed.ts", "--set", "scenes.count=5")
+    assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (2, "", 1)
+    assert "scenes.count needs the whole source" in result.stderr
+
+
 def test_evaluate_scores_features_beside_the_blind_baseline(cli, shots):
     (labels := shots.with_suffix(".txt")).write_text("40\n80\n115\n")
     found, blind = lines(cli("evaluate", "scenes", shots, "--labels", labels))

@@ -1,10 +1,12 @@
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from streamsal.evaluation.scenes import score_blind, score_scenes
 from streamsal.scenes import chain
+from streamsal.scenes.choice import BAR, best_first, boundary_chances
 from streamsal.scenes.settings import SceneSettings
 from streamsal.scenes.table import group_table, read_table
 from training import scenes as training
@@ -65,15 +67,37 @@ def test_granularity_orders_the_number_of_scenes(group):
 
 def test_move_chances_are_the_sum_over_all_paths():
     scores = RANDOM.normal(size=(6, chain.LENGTHS, 2))
-    expected = np.zeros_like(scores)
+    expected, near = np.zeros_like(scores), np.zeros(7)
     for path in product((chain.JOIN, chain.OPEN), repeat=len(scores)):
         states = [chain.LENGTHS - 3]
         for move in path[:-1]:
             states.append(0 if move == chain.OPEN else min(states[-1] + 1, chain.LENGTHS - 1))
         steps = range(len(path)), states, path
         expected[steps] += np.exp(scores[steps].sum())
-    chances, _ = chain.move_chances(scores, np.eye(chain.LENGTHS)[-3])
-    assert chances == pytest.approx(expected / expected[0].sum())
+        near += np.exp(scores[steps].sum()) * (np.convolve([0, *path], [1, 1, 1], "same") > 0)
+    # Shots that surely join come first, so that the longest state is reached.
+    joining = np.tile([0, -30], (chain.LENGTHS - 3, chain.LENGTHS, 1))
+    scores, total = np.concatenate([joining, scores]), expected[0].sum()
+    assert chain.move_chances(scores)[-6:] == pytest.approx(expected / total, abs=1e-9)
+    assert boundary_chances(scores)[1, -7:] == pytest.approx(near / total)
+
+
+def test_a_change_spread_over_neighbouring_cuts_gives_one_boundary():
+    chances = np.zeros((2, 40))
+    chances[:, 9:14] = (0, 0.24, 0.26, 0.24, 0), (0.24, 0.5, 0.74, 0.5, 0.24)
+    best, second = islice(best_first(chances), 2)
+    assert (best.position, best.confidence) == (11, 0.74) and best.worth > BAR > second.worth
+
+
+@pytest.mark.parametrize("deadline", [30, 86_400])
+def test_a_trailer_with_dissolves_does_not_fall_into_many_scenes(deadline):
+    counts = []
+    for seed in range(200, 208):
+        trailer = training.make_trailer(training.make_programme(seed, 300), seed).table
+        end = trailer.end - 0.6 * (np.arange(len(trailer)) % 5 == 0)
+        trailer = replace(trailer, end=end)
+        counts.append(1 + len(list(group_table(trailer, SceneSettings(deadline=deadline)))))
+    assert np.mean(counts) <= 2.5
 
 
 def test_it_beats_the_blind_baseline_on_a_real_film(data):
@@ -89,6 +113,6 @@ def test_training_learns_the_moves_of_a_programme_that_it_has_not_seen(monkeypat
     *seen, unseen = (training.examples(training.make_programme(seed))[0] for seed in (2, 3, 8, 11))
     network = training.fit(seen, seen)
     scores = network.scores(network.hidden(unseen.cues))
-    chances = chain.move_chances(scores, chain.first_belief())[0][:, :, chain.OPEN].sum(axis=1)
+    chances = chain.move_chances(scores)[:, :, chain.OPEN].sum(axis=1)
     opens = unseen.moves[:, :, chain.OPEN].any(axis=1)
     assert chances[opens].mean() > 5 * chances[~opens].mean()

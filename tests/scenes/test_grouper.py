@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from streamsal.events import Shot, Signal
+from streamsal.events import Cue, Shot, Signal
 from streamsal.scenes.grouper import make_grouper
 from streamsal.scenes.settings import SceneSettings
 from streamsal.scenes.table import group_table
@@ -116,3 +116,13 @@ def test_a_sentence_across_a_cut_joins_its_shots(table):
     assert doubtful in [scene.time for scene in live(spoken(-2, 0.1))]
     assert doubtful not in [scene.time for scene in live(spoken(-2, 1))]
     check_operator(lambda: make_grouper(SceneSettings()), spoken(-2, 1))
+
+
+def test_a_cued_advert_block_opens_and_closes_a_scene(table):
+    stream = Block.join(table(x=scenes_of(48)).blocks())
+    cue = Cue(
+        time=80, decided=76, command="splice_insert", scte35="", out_of_network=True, duration=32
+    )
+    cued = Block.join([stream, Block(events=[cue])])
+    assert [scene.shot for scene in live(cued)] == [8, 16, 20, 24, 28, 32, 40]
+    check_operator(lambda: make_grouper(SceneSettings()), cued)

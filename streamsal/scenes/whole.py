@@ -1,0 +1,38 @@
+"""Scenes with the whole source in view."""
+
+from msgspec.structs import replace
+
+from streamsal.events import Content, Cue, Scene, Shot, Signal
+from streamsal.scenes.grouper import make_classifier
+from streamsal.scenes.history import BoundaryClassifier, ShotHistory
+from streamsal.scenes.settings import SceneSettings
+from streamsal.stream.block import Block, Features
+
+
+def review(
+    values: Block, settings: SceneSettings, classifier: BoundaryClassifier | None = None
+) -> list[Scene]:
+    """The scenes of a whole source. With `settings.count` there are that many, or one a shot.
+
+    It reads shot, signal, cue and content events, the speech curve, and each shot's last vectors.
+    """
+    classifier = classifier or make_classifier(settings)
+    history = ShotHistory(classifier, settings.features)
+    for event in values.events:
+        if isinstance(event, Shot | Signal | Cue | Content):
+            history.add(event)
+    for features in last_features(values):
+        history.add(features)
+    history.add_speech(values)
+    history.mark(1, values.now)
+    found = sorted(classifier.review(history.shots, settings.count).items())
+    return [history.shots[shot].open_scene(values.now, confidence) for shot, confidence in found]
+
+
+def last_features(values: Block) -> list[Features]:
+    """One record for each shot, with the last vector of each name."""
+    shots: dict[int, Features] = {}
+    for record in values.features:
+        vectors = shots.get(record.shot, record).vectors | record.vectors
+        shots[record.shot] = replace(record, vectors=vectors)
+    return list(shots.values())
