@@ -12,6 +12,7 @@ from streamsal.errors import UsageError
 
 if TYPE_CHECKING:
     from streamsal.pipeline.tasks import Paths, Split, Stills
+    from streamsal.programme.parts import Unit
     from streamsal.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,12 @@ Analyses = Annotated[
         help="Read the analysis from here if it fits, else save it here. For several, a folder.",
     ),
 ]
+
+
+def unit_of(by: "Unit | None", scenes: int | None, edit: Path | None) -> "Unit":
+    if scenes and edit:
+        raise UsageError("--edit gives the spans as they are, so it takes no --scenes")
+    return by or ("scenes" if scenes else "shots")
 
 
 def cut(

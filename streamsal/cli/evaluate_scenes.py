@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamsal.cli.display import progress_bar
 from streamsal.cli.options import Assignments, Config, Subtitles, gather_settings
 from streamsal.errors import StreamsalError, UsageError
-from streamsal.events import AnyEvent, Scene, Shot
+from streamsal.events import AnyEvent, Scene, Shot, is_state
 
 if TYPE_CHECKING:
     from streamsal.evaluation.scenes import SceneScores
@@ -20,7 +19,10 @@ Found = tuple[list[float], list[int]]
 
 def command(
     source: Annotated[
-        str, typer.Argument(help="Video, its saved events as .jsonl, or features as .npz.")
+        str,
+        typer.Argument(
+            help="Video, which is judged with hindsight; its analysis or events; or .npz features."
+        ),
     ],
     labels: Annotated[
         Path, typer.Option(metavar="FILE", help="True scene starts: JSON, or a list of times.")
@@ -35,13 +37,14 @@ def command(
     """Coverage, overflow, their F and boundary F1, beside a boundary every so many shots."""
     import numpy as np
 
+    from streamsal.cli.results import refuse_excerpt, whole_programme_of
     from streamsal.evaluation.scenes import read_scene_labels, score_blind, score_scenes
 
     true_labels = read_scene_labels(labels)
-    settings = gather_settings(config, assignments, subtitles=subtitles, only=["shots", "scenes"])
     if source.lower().endswith(".npz"):
         from streamsal.scenes.table import group_table, read_table
 
+        refuse_excerpt(settings := gather_settings(config, assignments))
         table = read_table(source)
         edges = table.edges.tolist()
         firsts = [scene.shot for scene in group_table(table, settings.scenes)]
@@ -50,10 +53,9 @@ def command(
             raise UsageError("--subtitles, --config and --set do not apply to saved events")
         edges, firsts = _saved(Path(source))
     else:
-        from streamsal.pipeline.survey import survey
-
-        with progress_bar("analysing") as progress:
-            edges, firsts = _found(list(survey(source, settings, progress).values.events))
+        only = ["shots", "scenes"]
+        programme = whole_programme_of(source, config, assignments, subtitles=subtitles, only=only)
+        edges, firsts = _found(programme.events)
 
     shots, truth = true_labels.align(np.array(edges))
     found = [first - shots.start for first in firsts]
@@ -68,6 +70,8 @@ def _saved(path: Path) -> Found:
     events = list(read_events(path))
     if (runs := len({(event.source, event.run) for event in events})) != 1:
         raise StreamsalError(f"{path} must hold the events of one run, not of {runs}")
+    if any(is_state(event, "started") and event.time for event in events):
+        raise UsageError(f"labels are of a whole source, and {path} holds a part of one")
     return _found(events)
 
 

@@ -62,7 +62,13 @@ Width = Annotated[
 Directory = Annotated[
     Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write in.")
 ]
-By = Annotated[Literal["shots", "scenes"], typer.Option(help="What to divide the source into.")]
+By = Annotated[
+    Literal["shots", "scenes"] | None,
+    typer.Option(help="What to divide the source into.  [default: shots; with --scenes, scenes]"),
+]
+SceneCount = Annotated[
+    int | None, typer.Option("--scenes", min=1, metavar="N", help="Make exactly so many scenes.")
+]
 Prefix = Annotated[
     str | None, typer.Option(help="How file names begin; by default as the source's does.")
 ]

@@ -14,6 +14,7 @@ from streamsal.cli.options import (
     Edit,
     Force,
     Ratio,
+    SceneCount,
     Source,
     Subtitles,
     gather_settings,
@@ -33,6 +34,7 @@ def command(
     edit: Edit = None,
     subtitles: Subtitles = None,
     ratio: Ratio = None,
+    scenes: SceneCount = None,
     name: Annotated[str | None, typer.Option(help="The page's title.")] = None,
     force: Force = False,
     config: Config = None,
@@ -45,7 +47,9 @@ def command(
     from streamsal.pipeline.survey import survey
     from streamsal.programme.edits import check_edits, read_edits
 
-    settings = gather_settings(config, assignments, subtitles=subtitles, ratio=ratio, name=name)
+    settings = gather_settings(
+        config, assignments, subtitles=subtitles, ratio=ratio, name=name, scenes={"count": scenes}
+    )
     refuse_existing(output, force)
     check_edits(edit)
     inputs = input_files(source, settings.subtitles, config, analysis, edit)

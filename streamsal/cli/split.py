@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from streamsal.cli.cutting import Analyses, Sources, Template, cut
+from streamsal.cli.cutting import Analyses, Sources, Template, cut, unit_of
 from streamsal.cli.options import (
     Aspect,
     Assignments,
@@ -16,6 +16,7 @@ from streamsal.cli.options import (
     Force,
     Jobs,
     Prefix,
+    SceneCount,
     Speed,
     Subtitles,
     Width,
@@ -29,7 +30,8 @@ from streamsal.errors import UsageError
 def command(
     sources: Sources,
     output: Directory,
-    by: By = "shots",
+    by: By = None,
+    scenes: SceneCount = None,
     copy: Annotated[
         bool, typer.Option("--copy", help="Copy the streams instead of encoding: fast, lossless.")
     ] = False,
@@ -64,9 +66,12 @@ def command(
             "--edit gives the clips as they are, so it takes no --trim or --min-length"
         )
     clips = {"aspect": aspect, "width": width, "crf": crf, "speed": speed}
-    settings = gather_settings(config, assignments, subtitles=subtitles, name=name, clips=clips)
+    unit = unit_of(by, scenes, edit)
+    settings = gather_settings(
+        config, assignments, subtitles=subtitles, name=name, clips=clips, scenes={"count": scenes}
+    )
     from streamsal.pipeline.tasks import Paths, Split
 
-    task = Split(by=by, template=template, copy=copy, trim=trim, max_length=max_length)
+    task = Split(by=unit, template=template, copy=copy, trim=trim, max_length=max_length)
     task.min_length = min_length or 0.0
     cut(sources, settings, task, Paths(output, analysis, edit), "clip", jobs, force)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from streamsal.cli.cutting import Analyses, Sources, Template, cut
+from streamsal.cli.cutting import Analyses, Sources, Template, cut, unit_of
 from streamsal.cli.options import (
     Assignments,
     By,
@@ -14,6 +14,7 @@ from streamsal.cli.options import (
     Force,
     Jobs,
     Prefix,
+    SceneCount,
     Width,
     gather_settings,
 )
@@ -23,7 +24,8 @@ from streamsal.outputs.video.settings import StillFormat
 def command(
     sources: Sources,
     output: Directory,
-    by: By = "shots",
+    by: By = None,
+    scenes: SceneCount = None,
     count: Annotated[
         int, typer.Option(min=1, metavar="N", help="Stills of each shot or scene, spread over it.")
     ] = 1,
@@ -43,9 +45,10 @@ def command(
     assignments: Assignments = None,
 ) -> None:
     """Save the best frame of each shot or scene, a contact sheet and heat maps."""
-    settings = gather_settings(config, assignments, name=name)
+    unit = unit_of(by, scenes, edit)
+    settings = gather_settings(config, assignments, name=name, scenes={"count": scenes})
     from streamsal.pipeline.tasks import Paths, Stills
 
-    task = Stills(by=by, template=template, count=count, format=format, width=width)
+    task = Stills(by=unit, template=template, count=count, format=format, width=width)
     task.sheet, task.heat = sheet, heat
     cut(sources, settings, task, Paths(output, analysis, edit), "still", jobs, force)

@@ -33,6 +33,8 @@ class Plan:
             raise UsageError(f"only: the plugin {name!r} emits no events")
         self._types = {"stream", *(offered[name] for name in self.asked)}
         self.needed = {*wanted, *(["measures"] if hindsight and not settings.only else [])}
+        if hindsight and "scenes" in wanted:  # They then start wherever the content changes.
+            self.needed.add("content")
         for row in reversed(table):
             if row.name in self.needed:
                 self.needed.update(self._resolve(row.needs))

@@ -44,15 +44,15 @@ def survey(
             difference = "without these operators" if supplied else recipe.difference(saved.recipe)
             if path and not difference:
                 name, url = source_name(path, settings.name), public_name(path)
-                return saved.programme(settings, path, name=name, url=url)
+                return _counted(saved.programme(settings, path, name=name, url=url), settings)
             if recipe.source:
                 log.info("the analysis in %s is %s; analysing again", analysis, difference)
         except DamagedAnalysis as error:
             log.warning("%s; analysing again", error)
     with whole_file(analysis) as partial:
-        programme = _analyse(source, settings, progress, supplied)
+        programme = _analyse(source, _uncounted(settings), progress, supplied)
         write_analysis(partial, programme, recipe)
-    return programme
+    return _counted(programme, settings)
 
 
 def reopen(path: str, overrides: Mapping[str, Any]) -> Programme:
@@ -63,7 +63,16 @@ def reopen(path: str, overrides: Mapping[str, Any]) -> Programme:
     changed = [key for key in made if made[key] != asked[key] and key != "plugins"]
     for key in [*changed, *(["subtitles"] if overrides.get("subtitles") else [])]:
         raise UsageError(f"other settings of {key} need the video, not its saved analysis")
-    return saved.programme(settings, name=settings.name)
+    return _counted(saved.programme(settings, name=settings.name), settings)
+
+
+def _uncounted(settings: Settings) -> Settings:
+    return replace(settings, scenes=settings.scenes.with_count(None))
+
+
+def _counted(programme: Programme, settings: Settings) -> Programme:
+    """What is saved holds the scenes that were found unasked, so that it serves any count."""
+    return programme.with_scenes(count) if (count := settings.scenes.count) else programme
 
 
 def _analyse(
@@ -71,9 +80,8 @@ def _analyse(
 ) -> Programme:
     from streamsal.pipeline.engine import Engine
 
-    live = replace(
-        settings, realtime=False, breaks=replace(settings.breaks, count=None, every=None)
-    )
+    breaks = replace(settings.breaks, count=None, every=None)
+    live = replace(_uncounted(settings), realtime=False, breaks=breaks)
     plan = Plan(live, supplied, hindsight=True)
     events: list[AnyEvent] = []
     joined: list[Block] = []
@@ -98,16 +106,11 @@ def _analyse(
     values = Block.join([*joined, *ticks, Block(events=own)])
     joined.clear()
     if "content" in plan.needed:
-        values = _with_hindsight(Programme(values, index))
+        from streamsal.content.detector import review
+
+        as_it_ran = Programme(values, index)
+        values = as_it_ran.revised(Content, map(as_it_ran.stamp, review(values)))
     if not settings.only:  # Glimpses are half of it all, and only content is decided from them.
         values = replace(values, evidence=[e for e in values.evidence if isinstance(e, Junction)])
-    return Programme(values, index, decider.origin, settings, path)
-
-
-def _with_hindsight(programme: Programme) -> Block:
-    """The values with their live content events replaced. `ended` stays the last event."""
-    from streamsal.content.detector import review
-
-    *others, ended = (event for event in programme.values.events if not isinstance(event, Content))
-    reviewed = (shifted(programme.stamp(e), -programme.start) for e in review(programme.values))
-    return replace(programme.values, events=[*others, *reviewed, ended])
+    programme = Programme(values, index, decider.origin, settings, path)
+    return programme.with_scenes(settings.scenes.count) if "scenes" in plan.needed else programme

@@ -79,6 +79,20 @@ class Programme:
     def table(self) -> Table:
         return Table(self)
 
+    def with_scenes(self, count: int | None = None) -> "Programme":
+        """The same programme in `count` scenes, or in as many as hindsight finds."""
+        from streamsal.scenes.whole import review
+
+        settings = replace(self.settings, scenes=self.settings.scenes.with_count(count))
+        values = self.revised(Scene, map(self.index.stamp, review(self.values, settings.scenes)))
+        return Programme(values, self.index, self.origin, settings, self.source)
+
+    def revised(self, kind: type, events: Iterable[AnyEvent]) -> Block:
+        """The values with these stamped events in place of their kind. `ended` stays the last."""
+        *others, ended = (event for event in self.values.events if not isinstance(event, kind))
+        own = (shifted(event, -self.start) for event in events)
+        return replace(self.values, events=[*others, *own, ended])
+
     def skim(
         self, duration: float | None = None, ratio: float | None = None, **settings: Any
     ) -> list[Row]:

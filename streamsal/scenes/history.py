@@ -131,11 +131,11 @@ class ShotHistory:
         for name, vector in features.vectors.items():
             self._unseen.discard(name)
             wanted = name in self._names or not self._names
+            usable = wanted and vector.size and np.isfinite(vector).all()
             if name.startswith(MARK_PREFIX):
                 shot.marks.add(name.removeprefix(MARK_PREFIX))
-            elif wanted and vector.size and np.isfinite(vector).all():
-                if (prepared := self._prepare(vector.ravel())) is not None:
-                    shot.vectors[name] = prepared
+            elif usable and (prepared := self._prepare(vector.ravel())) is not None:
+                shot.vectors[name] = prepared
         if self._unseen and features.shot >= _PATIENCE:
             log.warning("scenes: nothing provides the feature %s", ", ".join(sorted(self._unseen)))
             self._unseen.clear()

@@ -1,8 +1,9 @@
 """Settings of the `[scenes]` table."""
 
+from numbers import Integral
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from streamsal.errors import UsageError
 from streamsal.stream.options import Options
@@ -38,11 +39,16 @@ class SceneSettings(Options, frozen=True):
         if self.method != "stg" and (self.fusion != "sum" or self.balanced):
             raise ValueError("fusion and balanced apply only where method is stg")
 
+    def with_count(self, count: int | None) -> "SceneSettings":
+        if count is not None and not (isinstance(count, Integral) and count >= 1):
+            raise UsageError(f"the number of scenes must be a whole number from 1, not {count!r}")
+        return structs.replace(self, count=count and int(count))
+
     def refuse_hindsight(self) -> None:
         if self.count:
             raise UsageError(
-                "scenes.count needs the whole source in view;"
-                " it works in `streamsal split`, `report` and `group`, on a file"
+                "scenes.count needs the whole source in view,"
+                " as `report`, `split`, `stills`, `export` and `load` have it"
             )
 
     @property

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from streamsal.errors import UsageError
 from streamsal.events import Content, Cue, Scene, Shot, Signal
 from streamsal.scenes.grouper import make_classifier
 from streamsal.scenes.history import BoundaryClassifier, ShotHistory
@@ -12,7 +13,7 @@ from streamsal.stream.block import Block, Features
 def review(
     values: Block, settings: SceneSettings, classifier: BoundaryClassifier | None = None
 ) -> list[Scene]:
-    """The scenes of a whole source. With `settings.count` there are that many, or one a shot.
+    """The scenes of a whole source. With `settings.count` there are exactly that many.
 
     It reads shot, signal, cue and content events, the speech curve, and each shot's last vectors.
     """
@@ -21,12 +22,15 @@ def review(
     for event in values.events:
         if isinstance(event, Shot | Signal | Cue | Content):
             history.add(event)
+    if (count := settings.count) and count > (shots := len(history.shots)):
+        found = "is only 1 shot" if shots == 1 else f"are only {shots} shots"
+        raise UsageError(f"{count} scenes were asked for, but there {found} to make them of")
     for features in last_features(values):
         history.add(features)
     history.add_speech(values)
     history.mark(1, values.now)
-    found = sorted(classifier.review(history.shots, settings.count).items())
-    return [history.shots[shot].open_scene(values.now, confidence) for shot, confidence in found]
+    chosen = sorted(classifier.review(history.shots, count).items())
+    return [history.shots[shot].open_scene(values.now, confidence) for shot, confidence in chosen]
 
 
 def last_features(values: Block) -> list[Features]:
