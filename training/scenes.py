@@ -2,7 +2,7 @@
 
 FOLDER holds, at any depth, pairs of NAME.npz (as `streamsal group` reads) and NAME.scenes.json.
 Each programme is used whole, with each of its features alone, backwards, joined part of the way
-through, and recut as a trailer; and each of those as it is seen live and with hindsight.
+through, in brief clips, and recut as a trailer; each as it is seen live and with hindsight.
 Made-up programmes add what those lack: clean features, long scenes, and sets with few cameras.
 """
 
@@ -31,9 +31,10 @@ MEMBERS, HIDDEN = 3, 12  # The scores of several small networks are averaged.
 STEPS = 600
 LEARNING_RATE = 0.02
 DECAY = 2e-3
-REAL_PER_STEP, MADE_PER_STEP = 10, 1
+REAL_PER_STEP, MADE_PER_STEP = 10, 2
 RUN = 70  # Shots of an example that are used at a time.
-MADE_PROGRAMMES = 100
+MADE_PROGRAMMES = 70
+CLIPS = 6  # Of each programme.
 DEADLINES = (30, 30, 10, 30, 30, 2)  # At which the views of a programme are seen, in turn.
 
 
@@ -86,8 +87,11 @@ def examples(programme: LabelledVideo) -> list[Example]:
 
 
 def made_examples() -> list[Example]:
-    waits = zip(range(MADE_PROGRAMMES), cycle((*DEADLINES, None)))
-    return [_example(make_programme(seed), wait) for seed, wait in waits]
+    wholes = [make_programme(seed) for seed in range(MADE_PROGRAMMES)]
+    clips = [make_clip(whole, seed) for seed, whole in enumerate(wholes)]
+    trailers = [make_trailer(whole, seed) for seed, whole in enumerate(wholes[::3])]
+    waits = cycle((30, None, 10, 30, None, 2, 30))
+    return [_example(each, next(waits)) for each in (*wholes, *clips, *trailers)]
 
 
 def make_programme(seed: int, shots: int = 100) -> LabelledVideo:
@@ -106,10 +110,25 @@ def make_programme(seed: int, shots: int = 100) -> LabelledVideo:
             camera = (camera + int(random.integers(1, count))) % count
             chosen = camera if random.random() < reuse else random.integers(count, 64)
             rows.append(cameras[chosen] + noise * random.normal(size=width))
-    pace = random.uniform(max(np.log(15 / usual), -0.3), 2)  # However fast, a scene takes time.
+    pace = random.uniform(max(np.log(15 / usual), -0.3), 3)  # However fast, a scene takes time.
     edges = np.append(0, random.lognormal(pace, 0.6, len(rows)).cumsum())
     table = ShotTable(edges[:-1], edges[1:], {"made": np.array(rows)})
     return LabelledVideo(f"made {seed}", table, scenes)
+
+
+def make_clip(programme: LabelledVideo, seed: int) -> LabelledVideo:
+    """Too few shots to show how alike those of one scene usually are."""
+    random = np.random.default_rng(seed)
+    first = int(random.integers(len(programme.table) - 30))
+    return excerpt(programme, first, first + int(random.integers(6, 30)))
+
+
+def excerpt(programme: LabelledVideo, first: int, stop: int) -> LabelledVideo:
+    table = programme.table
+    features = {name: rows[first:stop] for name, rows in table.features.items()}
+    start, end = (times[first:stop] - table.start[first] for times in (table.start, table.end))
+    scenes = [scene - first for scene in programme.scenes if first < scene < stop]
+    return LabelledVideo(programme.name, ShotTable(start, end, features), [0, *scenes])
 
 
 def make_trailer(programme: LabelledVideo, seed: int) -> LabelledVideo:
@@ -197,11 +216,8 @@ def _views(programme: LabelledVideo) -> Iterator[LabelledVideo]:
         yield view
         for name, rows in view.table.features.items():
             yield structs.replace(view, table=structs.replace(view.table, features={name: rows}))
-    first = scenes[len(scenes) // 3]
-    features = {name: rows[first:] for name, rows in table.features.items()}
-    start, end = (times[first:] - table.start[first] for times in (table.start, table.end))
-    later = [scene - first for scene in scenes if scene >= first]
-    yield LabelledVideo(programme.name, ShotTable(start, end, features), later)
+    yield excerpt(programme, scenes[len(scenes) // 3], len(table))
+    yield from (make_clip(programme, len(table) + seed) for seed in range(CLIPS))
     yield from (make_trailer(programme, seed) for seed in (len(table), len(table) + 1))
 
 

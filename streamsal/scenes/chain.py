@@ -84,6 +84,7 @@ def measure(shots: Sequence[SeenShot], likeness: np.ndarray, positions: range) -
         # With no structure so far, likeness is measured against the noise within one scene.
         neighbourliness(likeness),
         np.log1p(np.minimum(own, _DEPTH)),
+        np.log(min(len(shots), 2 * _DEPTH)),
     )
     table = np.empty((len(back), _DEPTH, len(cues)), np.float32)
     for column, cue in enumerate(cues):

@@ -8,12 +8,12 @@ import numpy as np
 from streamsal.scenes.chain import OPEN, move_chances
 
 # All were chosen by cross-validation: `python -m benchmarks.scene_accuracy sets`.
-BAR = 0.28  # The worth of a boundary that is reported, at a granularity of 1.
+BAR = 0.25  # The worth of a boundary that is reported, at a granularity of 1.
 CONTEXT = 50  # Shots to each side over which the usual chance of a boundary is taken.
 _USUAL_CHANCE = 0.12
-_EXACTNESS = 0.375  # The share of the worth that comes from being on the very shot.
-_FALL_WITH_RATE = 0.4
-_RISE_WITH_ROOM, _USUAL_ROOM = 0.1, 3.0
+_EXACTNESS = 0.45  # The share of the worth that comes from being on the very shot.
+_FALL_WITH_RATE = 0.7
+_RISE_WITH_ROOM, _USUAL_ROOM = 0.15, 3.0
 
 
 class Boundary(NamedTuple):

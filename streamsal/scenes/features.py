@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 
 from streamsal.scenes import bags, descriptors
-from streamsal.scenes.cuts import CutMarker
 from streamsal.scenes.describer import (
     CUT_DELAY,
     Aspect,
@@ -13,7 +12,6 @@ from streamsal.scenes.describer import (
     Sample,
     ShotDescriber,
 )
-from streamsal.scenes.history import MARK_PREFIX
 from streamsal.scenes.settings import SceneSettings
 from streamsal.scenes.topics import Topics
 from streamsal.scenes.vocabulary import load_vocabularies
@@ -44,15 +42,12 @@ class ShotFeatures(ShotDescriber):
         }
         super().__init__({name: aspects[name] for name in aspects if name in names})
         self._topics = Topics() if "words" in names else None
-        self._cuts = CutMarker() if settings.method == "affinity" else None
 
     def take(self, block: Block) -> list[Features]:
         features = super().take(block)
         if self._topics:
             changed = self._topics.update(block.words, self.starts, block.now - CUT_DELAY)
             features += [self.record(block.now, shot, {"words": changed[shot]}) for shot in changed]
-        for shot, mark in self._cuts.update(block, self.starts) if self._cuts else ():
-            features.append(self.record(block.now, shot, {MARK_PREFIX + mark: np.ones(1, "f4")}))
         return features
 
 

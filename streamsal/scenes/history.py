@@ -15,8 +15,6 @@ from streamsal.speech.curve import spoken_spans
 from streamsal.stream.block import TICK, Block, Features
 from streamsal.stream.spans import Spans
 
-# A feature whose name begins so describes no shot: it marks the cut at its start.
-MARK_PREFIX = "cut:"
 # Black or silence that ends this close to the start of a shot belongs to its boundary.
 SIGNAL_REACH = 0.75
 # A change of content may lie at the far end of the black between two items.
@@ -132,9 +130,7 @@ class ShotHistory:
             self._unseen.discard(name)
             wanted = name in self._names or not self._names
             usable = wanted and vector.size and np.isfinite(vector).all()
-            if name.startswith(MARK_PREFIX):
-                shot.marks.add(name.removeprefix(MARK_PREFIX))
-            elif usable and (prepared := self._prepare(vector.ravel())) is not None:
+            if usable and (prepared := self._prepare(vector.ravel())) is not None:
                 shot.vectors[name] = prepared
         if self._unseen and features.shot >= _PATIENCE:
             log.warning("scenes: nothing provides the feature %s", ", ".join(sorted(self._unseen)))

@@ -14,6 +14,7 @@ _SPREAD_FLOOR = 0.3  # Of the mean variance; keeps a column that hardly moves fr
 _FULL_TRUST = 0.6
 _LEAST_TRUST = 0.03
 _CLIP = 5
+_DAMPING = 150  # Above any number of shots in view, which bounds the eigenvalues.
 
 
 def condense(vector: np.ndarray) -> np.ndarray | None:
@@ -48,7 +49,7 @@ def similarities(shots: Sequence[SeenShot]) -> np.ndarray:
         pairs = ... if held.all() else np.ix_(held, held)
         total[pairs] += trust * likeness
         weights[pairs] += trust
-    return _standardise(total / weights)
+    return _standardise(_even_out(_standardise(total / weights)))
 
 
 def neighbourliness(likeness: np.ndarray) -> float:
@@ -73,6 +74,14 @@ def _compare(rows: np.ndarray) -> np.ndarray:
     products = rows @ rows.T
     lengths = np.sqrt(products.diagonal()) + 1e-9
     return products / lengths / lengths[:, None]
+
+
+def _even_out(likeness: np.ndarray) -> np.ndarray:
+    """Damps what a great many shots share, and the pairs of shots that resemble a great many."""
+    damped = np.linalg.solve(np.eye(len(likeness)) + likeness / _DAMPING, likeness)
+    np.fill_diagonal(damped, 0)
+    reach = (np.square(damped).mean(axis=1) + 1e-3) ** 0.25
+    return (damped / reach / reach[:, None]).astype(np.float32)
 
 
 def _standardise(matrix: np.ndarray) -> np.ndarray:

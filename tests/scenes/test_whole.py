@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from streamsal.errors import UsageError
 from streamsal.events import Content
 from streamsal.scenes.settings import SceneSettings
 from streamsal.scenes.whole import last_features, review
@@ -31,20 +32,22 @@ def test_a_count_is_met_exactly_and_a_higher_one_only_adds(table, drama, method)
     rows, truth = drama
     rows[[3, 40]] = np.nan
     values, before = Block.join(table(x=rows).blocks()), set()
-    for count in (1, 2, 5, 8, 30, 72, 73, 500):
+    for count in (1, 2, 5, 8, 30, 72, 73):
         found = firsts(values, method=method, count=count)
-        assert len(found) == min(count, 73) - 1 and found == sorted(set(found) | before)
+        assert len(found) == count - 1 and found == sorted(set(found) | before)
         assert count != 8 or found == truth
         before = set(found)
+    with pytest.raises(UsageError, match="74 scenes were asked for, but there are only 73 shots"):
+        firsts(values, method=method, count=74)
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("shots", [1, 2, 12])
+@pytest.mark.parametrize("shots", [1, 2, 7])
 @pytest.mark.parametrize("value", [1.0, np.nan])
 def test_shots_that_nothing_tells_apart_are_divided_only_on_request(table, method, shots, value):
     values = Block.join(table(x=np.full((shots, 9), value)).blocks())
     assert firsts(values, method=method) == []
-    assert len(firsts(values, method=method, count=3)) == min(shots, 3) - 1
+    assert len(firsts(values, method=method, count=min(shots, 3))) == min(shots, 3) - 1
 
 
 def test_a_change_of_content_opens_a_scene_among_like_shots(table, drama):
