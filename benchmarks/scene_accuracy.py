@@ -1,7 +1,7 @@
 """How well scenes are found: `python -m benchmarks.scene_accuracy [sets] [bunny] [cost]`.
 
 sets: accuracy against the deadline and with hindsight on the BBC and OVSD features, on features of
-other kinds and on trailers cut from them; and how well confidence is calibrated.
+other kinds, and on trailers and clips cut from them; and how well confidence is calibrated.
 bunny: the paper's table, the default method and its cost on Big Buck Bunny, from the video.
 cost: the time that hindsight takes for an hour, and for ten.
 
@@ -10,8 +10,9 @@ The default method's network is fitted afresh for each programme, leaving that p
 
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import pairwise
 from typing import Any, get_args
 
 import numpy as np
@@ -141,23 +142,40 @@ def sets() -> None:
     for label, wait in (("30 s", 30), ("hindsight", None)):
         trailers = [training.make_trailer(each, seed=1) for each in programmes()]
         print(f"{label}: scenes in each trailer", [len(held_out(t, wait)) + 1 for t in trailers])
+        clips = [len(held_out(clip, wait)) + 1 for clip in single_scenes()]
+        print(f"  {clips.count(1)} of {len(clips)} single scenes stay whole: {sum(clips)} scenes")
         calibration(wait)
 
 
-def calibration(deadline: float | None) -> None:
-    """How many of the boundaries of each confidence lie within one shot of a true one."""
-    pairs = [
-        (scene.confidence, np.abs(np.array(each.scenes) - scene.shot).min() <= 1)
+def single_scenes() -> list[LabelledVideo]:
+    """Each true scene of five shots or more, as a clip of its own."""
+    return [
+        training.excerpt(each, first, stop)
         for each in programmes()
-        for scene in held_out_scenes(each, deadline)
+        for first, stop in pairwise(sorted({*each.scenes, len(each.table)}))
+        if stop - first >= 5
     ]
+
+
+def calibration(deadline: float | None) -> None:
+    """How many of the boundaries of each confidence are right."""
+    pairs = [pair for each in programmes() for pair in matched(each, deadline)]
     confidence, right = np.array(pairs).T
-    bins, error = np.digitize(confidence, (0.4, 0.55, 0.7, 0.85)), 0.0
+    bins, error = np.digitize(confidence, (0.45, 0.55, 0.65, 0.75)), 0.0
     for members in (bins == each for each in np.unique(bins)):
         said, true = confidence[members].mean(), right[members].mean()
         error += members.mean() * abs(said - true)
         print(f"  {members.sum():4} boundaries of mean confidence {said:.2f}: {true:.2f} are right")
     print(f"  expected calibration error {error:.3f}")
+
+
+def matched(programme: LabelledVideo, deadline: float | None) -> Iterator[tuple[float, bool]]:
+    """Each confidence, and whether a true boundary that no surer one took is within one shot."""
+    free = set(programme.scenes) - {0}
+    for scene in sorted(held_out_scenes(programme, deadline), key=lambda each: -each.confidence):
+        near = [shot for shot in (scene.shot, scene.shot - 1, scene.shot + 1) if shot in free]
+        free -= set(near[:1])
+        yield scene.confidence, bool(near)
 
 
 def cost() -> None:
@@ -197,7 +215,7 @@ def bunny() -> None:
     show(f"blind, every {every} shots", blind)
     own = described(ShotFeatures(SceneSettings()))
     row("default, as shipped", firsts(make_grouper(SceneSettings()), own))
-    row("default, as shipped, with hindsight", [each.shot for each in decided.values.select(Scene)])
+    row("default, as shipped, with hindsight", [each.shot for each in decided.scene_changes])
     for deadline in DEADLINES:
         judge = AffinityClassifier(network=network_without("ovsd/01_big_buck_bunny"))
         row(

@@ -6,16 +6,20 @@ from itertools import islice, takewhile
 
 import numpy as np
 
-from streamsal.scenes.chain import LENGTHS, OPEN, Network, measure, shipped_network
+from streamsal.scenes.chain import JOIN, LENGTHS, OPEN, Network, measure, shipped_network
 from streamsal.scenes.choice import BAR, CONTEXT, Boundary, best_first, boundary_chances
 from streamsal.scenes.history import SeenShot
 from streamsal.scenes.marks import log_odds
 from streamsal.scenes.similarity import condense, similarities
 
-_FALL_WITH_GRANULARITY = 1.0
+# Among few shots, which may all be of one scene, mere noise stands out as much as a new scene.
+_RISE_AT_FIRST, _ENOUGH_SHOTS = 1.5, 24
 # With hindsight, so many shots are measured at a time, among so many more to each side.
 _STRIDE, _MARGIN = 50, 40
 _USUAL_SECONDS = 4.0  # Stands in for the length of the last of them.
+# The network charges for a scene when it opens, and its next shots repay that. Live, this log score
+# stands in for the shots that are still to come, by the length of the scene that they would join.
+_OUTLOOK = -0.5 * np.log(np.minimum(np.arange(LENGTHS) + 2, LENGTHS))
 _UNFOUNDED = -6.0  # Log odds of a boundary among shots that are all the same.
 
 
@@ -28,7 +32,7 @@ class AffinityClassifier:
 
     def __init__(self, granularity: float = 1.0, network: Network | None = None) -> None:
         self._network = network or shipped_network()
-        self._bar = BAR / granularity**_FALL_WITH_GRANULARITY
+        self._bar = BAR / granularity
         # Of the shots that were judged last: their scores, and whether each opened a scene.
         self._scores: deque[np.ndarray] = deque(maxlen=CONTEXT)
         self._opened: deque[bool] = deque(maxlen=CONTEXT)
@@ -41,7 +45,9 @@ class AffinityClassifier:
         found = {}
         if len(described) > 1:
             ranked = best_first(self._both_ways([shots[position] for position in described]))
-            chosen = islice(ranked, count - 1) if count else self._worthwhile(ranked)
+            chosen = (
+                islice(ranked, count - 1) if count else self._worthwhile(ranked, len(described))
+            )
             found = {described[each.position]: each.confidence for each in chosen}
         spare = (position for position in range(1, len(shots)) if position not in found)
         return found | dict.fromkeys(islice(spare, count - 1 - len(found) if count else 0), 0.0)
@@ -53,9 +59,11 @@ class AffinityClassifier:
         known = past + [shot for shot in shots[position:] if shot.vectors]
         positions = range(len(past), len(known))
         coming = self._score(known, similarities(known), positions, log_odds(known, positions))
+        scores = np.array([*self._scores, *coming])
+        scores[-1, :, JOIN] += _OUTLOOK
         own, taken = len(self._scores) + 1, np.flatnonzero([False, *self._opened])
-        chances = boundary_chances(np.array([*self._scores, *coming]))
-        chosen = self._worthwhile(best_first(chances, taken, own))
+        chances = boundary_chances(scores)
+        chosen = self._worthwhile(best_first(chances, taken, own), len(known))
         confidence = next((each.confidence for each in chosen if each.position == own), None)
         self._scores.append(coming[0].copy())
         self._opened.append(confidence is not None)
@@ -85,8 +93,9 @@ class AffinityClassifier:
         scores[:, :, OPEN] += marks[:, None]
         return scores
 
-    def _worthwhile(self, ranked: Iterator[Boundary]) -> Iterator[Boundary]:
-        return takewhile(lambda boundary: boundary.worth > self._bar, ranked)
+    def _worthwhile(self, ranked: Iterator[Boundary], shots: int) -> Iterator[Boundary]:
+        bar = self._bar * (1 + _RISE_AT_FIRST * max(1 - shots / _ENOUGH_SHOTS, 0))
+        return takewhile(lambda boundary: boundary.worth > bar, ranked)
 
 
 def windows(shots: Sequence[SeenShot]) -> Iterator[tuple[Sequence[SeenShot], range]]:

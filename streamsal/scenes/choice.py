@@ -14,12 +14,13 @@ _USUAL_CHANCE = 0.12
 _EXACTNESS = 0.45  # The share of the worth that comes from being on the very shot.
 _FALL_WITH_RATE = 0.7
 _RISE_WITH_ROOM, _USUAL_ROOM = 0.15, 3.0
+_ODDS_FACTOR, _ODDS_POWER = 1.17, 0.75
 
 
 class Boundary(NamedTuple):
     position: int
     worth: float
-    confidence: float  # The chance that a scene starts within one shot of it.
+    confidence: float  # That a scene starts within one shot, which no better boundary stands for.
 
 
 def boundary_chances(scores: np.ndarray) -> np.ndarray:
@@ -51,13 +52,13 @@ def best_first(
 
     positions = np.arange(len(exact))
     behind, ahead = positions.copy(), len(exact) - positions  # Shots to the nearest boundaries.
-    worth = np.empty(len(exact))
+    hit, worth = np.empty((2, len(exact)))
 
     def appraise(start: int, stop: int) -> None:
         part = slice(start, stop)
         room = behind[part] * ahead[part] / (behind[part] + ahead[part])
-        hit = claim[part] * _threes(unclaimed[start : stop + 2])
-        value = (1 - _EXACTNESS) * hit + _EXACTNESS * exact[part]
+        hit[part] = claim[part] * _threes(unclaimed[start : stop + 2])
+        value = (1 - _EXACTNESS) * hit[part] + _EXACTNESS * exact[part]
         value *= weight[part] * (room / _USUAL_ROOM) ** _RISE_WITH_ROOM
         worth[part] = np.where((room > 0) & (positions[part] >= first), value, -1)
 
@@ -72,8 +73,15 @@ def best_first(
     for position in taken:
         take(position)
     while worth[position := int(worth.argmax())] >= 0:
-        yield Boundary(position, float(worth[position]), float(near[position]))
+        yield Boundary(position, float(worth[position]), _calibrated(float(hit[position])))
         take(position)
+
+
+def _calibrated(chance: float) -> float:
+    """On programmes that it has not seen, the network is too sure either way."""
+    chance = min(chance, 1)
+    right, wrong = _ODDS_FACTOR * chance**_ODDS_POWER, (1 - chance) ** _ODDS_POWER
+    return float(right / (right + wrong))
 
 
 def _threes(values: np.ndarray) -> np.ndarray:
