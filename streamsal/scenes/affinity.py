@@ -13,7 +13,8 @@ from streamsal.scenes.marks import log_odds
 from streamsal.scenes.similarity import condense, similarities
 
 # Among few shots, which may all be of one scene, mere noise stands out as much as a new scene.
-_RISE_AT_FIRST, _ENOUGH_SHOTS = 1.5, 24
+_DOUBT, _ENOUGH_SHOTS = 2.0, 24  # Log odds, which fall to nothing by so many shots.
+_RISE_UNCONFIRMED = 0.3  # Of the bar, with no later shot in view; each one halves this.
 # With hindsight, so many shots are measured at a time, among so many more to each side.
 _STRIDE, _MARGIN = 50, 40
 _USUAL_SECONDS = 4.0  # Stands in for the length of the last of them.
@@ -45,9 +46,7 @@ class AffinityClassifier:
         found = {}
         if len(described) > 1:
             ranked = best_first(self._both_ways([shots[position] for position in described]))
-            chosen = (
-                islice(ranked, count - 1) if count else self._worthwhile(ranked, len(described))
-            )
+            chosen = islice(ranked, count - 1) if count else _above(self._bar, ranked)
             found = {described[each.position]: each.confidence for each in chosen}
         spare = (position for position in range(1, len(shots)) if position not in found)
         return found | dict.fromkeys(islice(spare, count - 1 - len(found) if count else 0), 0.0)
@@ -63,7 +62,8 @@ class AffinityClassifier:
         scores[-1, :, JOIN] += _OUTLOOK
         own, taken = len(self._scores) + 1, np.flatnonzero([False, *self._opened])
         chances = boundary_chances(scores)
-        chosen = self._worthwhile(best_first(chances, taken, own), len(known))
+        bar = self._bar * (1 + _RISE_UNCONFIRMED / 2 ** (len(coming) - 1))
+        chosen = _above(bar, best_first(chances, taken, own))
         confidence = next((each.confidence for each in chosen if each.position == own), None)
         self._scores.append(coming[0].copy())
         self._opened.append(confidence is not None)
@@ -90,12 +90,12 @@ class AffinityClassifier:
             scores = self._network.scores(self._network.hidden(measure(shots, likeness, positions)))
         else:
             scores = np.tile([0, _UNFOUNDED], (len(positions), LENGTHS, 1))
-        scores[:, :, OPEN] += marks[:, None]
+        scores[:, :, OPEN] += marks[:, None] - _DOUBT * max(1 - len(shots) / _ENOUGH_SHOTS, 0)
         return scores
 
-    def _worthwhile(self, ranked: Iterator[Boundary], shots: int) -> Iterator[Boundary]:
-        bar = self._bar * (1 + _RISE_AT_FIRST * max(1 - shots / _ENOUGH_SHOTS, 0))
-        return takewhile(lambda boundary: boundary.worth > bar, ranked)
+
+def _above(bar: float, ranked: Iterator[Boundary]) -> Iterator[Boundary]:
+    return takewhile(lambda boundary: boundary.worth > bar, ranked)
 
 
 def windows(shots: Sequence[SeenShot]) -> Iterator[tuple[Sequence[SeenShot], range]]:

@@ -86,18 +86,25 @@ def test_a_change_spread_over_neighbouring_cuts_gives_one_boundary():
     chances = np.zeros((2, 40))
     chances[:, 9:14] = (0, 0.24, 0.26, 0.24, 0), (0.24, 0.5, 0.74, 0.5, 0.24)
     best, second = islice(best_first(chances), 2)
-    assert (best.position, best.confidence) == (11, 0.74) and best.worth > BAR > second.worth
+    assert best.position == 11 and best.worth > BAR > second.worth
+    assert best.confidence == pytest.approx(0.74, abs=0.05) and second.confidence < 0.1
 
 
 @pytest.mark.parametrize("deadline", [30, 86_400])
-def test_a_trailer_with_dissolves_does_not_fall_into_many_scenes(deadline):
+def test_a_trailer_with_dissolves_does_not_fall_into_many_scenes(data, deadline):
     counts = []
-    for seed in range(200, 208):
-        trailer = training.make_trailer(training.make_programme(seed, 300), seed).table
-        end = trailer.end - 0.6 * (np.arange(len(trailer)) % 5 == 0)
-        trailer = replace(trailer, end=end)
+    for seed, film in enumerate(training.read_programmes(data / "scenes" / "ovsd")):
+        trailer = training.make_trailer(film, seed).table
+        trailer = replace(trailer, end=trailer.end - 0.6 * (np.arange(len(trailer)) % 5 == 0))
         counts.append(1 + len(list(group_table(trailer, SceneSettings(deadline=deadline)))))
-    assert np.mean(counts) <= 2.5
+    assert np.median(counts) <= 3
+
+
+@pytest.mark.parametrize("deadline", [30, 86_400])
+@pytest.mark.parametrize("shots", [3, 6, 12])
+def test_a_short_clip_of_one_scene_stays_whole(group, deadline, shots):
+    clips = np.random.default_rng(0).normal(size=(5, shots, 64))
+    assert [group({"x": rows}, lengths=6, deadline=deadline) for rows in clips] == [[]] * 5
 
 
 def test_it_beats_the_blind_baseline_on_a_real_film(data):

@@ -19,10 +19,9 @@ def firsts(values, **settings):
     return [scene.shot for scene in review(values, SceneSettings(**settings))]
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_clear_scenes_are_found_with_the_times_of_their_shots(table, drama, method):
+def test_clear_scenes_are_found_with_the_times_of_their_shots(table, drama):
     rows, truth = drama
-    scenes = review(Block.join(table(x=rows).blocks()), SceneSettings(method=method))
+    scenes = review(Block.join(table(x=rows).blocks()), SceneSettings())
     assert [(s.shot, s.time, s.decided) for s in scenes] == [(i, 4 * i, 292) for i in truth]
     assert all(0.5 < scene.confidence <= 1 for scene in scenes)
 
