@@ -17,7 +17,7 @@ from streamsal.pipeline.health import Progress
 from streamsal.pipeline.plan import Plan
 from streamsal.programme import Programme
 from streamsal.programme.recipe import analysis_tables, recipe_for
-from streamsal.programme.saved import DamagedAnalysis, read_analysis, write_analysis
+from streamsal.programme.saved import DamagedAnalysis, is_analysis, read_analysis, write_analysis
 from streamsal.settings import Settings, merge, parse_settings
 from streamsal.stream.block import Block, Junction
 
@@ -34,14 +34,17 @@ def survey(
     supplied: Sequence[Analysis] = (),
 ) -> Programme:
     """With `analysis`, everything is analysed and saved there, unless what it holds still fits."""
+    if isinstance(source, str) and is_analysis(source):
+        raise UsageError(f"{source} is a saved analysis; name the video, and it with --analysis")
     if analysis is None:
         return _analyse(source, settings, progress, supplied)
     settings, path = replace(settings, only=None), source if isinstance(source, str) else None
-    recipe = recipe_for(path, settings)
+    # Nothing tells whether a program's own operators are the same again.
+    recipe = recipe_for(None if supplied else path, settings)
     if os.path.lexists(analysis) and os.path.getsize(analysis):
         try:
             saved = read_analysis(analysis)
-            difference = "without these operators" if supplied else recipe.difference(saved.recipe)
+            difference = recipe.difference(saved.recipe)
             if path and not difference:
                 name, url = source_name(path, settings.name), public_name(path)
                 return _counted(saved.programme(settings, path, name=name, url=url), settings)

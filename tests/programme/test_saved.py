@@ -127,3 +127,16 @@ def test_export_and_evaluate_read_it(programme, video, saved, cli, tmp_path):
     assert rows == expected
     (labels := tmp_path / "labels.json").write_text("[3.6, 6.4]")
     assert parsed(cli("evaluate", "shots", saved, "--labels", labels).stdout)[-1]["f1"] == 1
+
+
+def test_one_made_with_a_program_s_operators_serves_no_other_run(video, tmp_path):
+    def red(rgb):
+        return rgb[..., 0].mean()
+
+    path = tmp_path / "own.analysis"
+    assert "red" in streamsal.load(video, operators=[red], analysis=path).shots[0]
+    assert "red" not in streamsal.load(video, analysis=path).shots[0]
+
+
+def test_it_is_no_source_to_cut(programme, saved, cli):
+    assert "name the video" in cli("skim", saved).stderr
