@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
+
+from av.codec.context import Flags
 
 from streamsal.ingest.decoding.codecs.bits import Bits
 from streamsal.ingest.decoding.codecs.codec import Codec, Role
-from streamsal.ingest.decoding.codecs.units import HEAD, bits_of, length_size, unit_of, units
+from streamsal.ingest.decoding.codecs.units import bits_of, length_size, unit_of, units
 from streamsal.ingest.recording import copy_packet
 
 _UNREFERENCED = (0, 2, 4, 6, 8)  # Slices that nothing in their own temporal layer refers to.
 _RANDOM_ACCESS = range(16, 22)
+_SLICES = range(32)
 _SEQUENCE_PARAMETERS, _DELIMITER, _MESSAGE = 33, 35, 39
 
 
@@ -24,6 +28,8 @@ class Hevc(Codec):
         self._length_size = length_size(context.extradata, 21)
         self._top_layer: int | None = None
         self._hasty = False
+        for unit in self._configured():
+            self._note_layers(unit)
 
     def starts_afresh(self, key_frame: memoryview) -> bool:
         kinds = [_kind(unit) for unit in units(key_frame, self._length_size)]
@@ -31,42 +37,70 @@ class Hevc(Codec):
         return has_parameters and any(kind in _RANDOM_ACCESS for kind in kinds)
 
     def role(self, packet: Any) -> Role:
+        role = Role.DISPOSABLE
         for unit in units(memoryview(packet), self._length_size):
-            if _kind(unit) not in (_DELIMITER, _MESSAGE):
+            if _kind(unit) in _SLICES:
                 is_last = _kind(unit) in _UNREFERENCED and unit[1] == self._top_layer
-                return Role.DISPOSABLE if is_last else Role.REFERENCE
+                return role if is_last else Role.REFERENCE
+            if _kind(unit) not in (_DELIMITER, _MESSAGE):
+                role = Role.REFERENCE
+                self._note_layers(unit)
         return Role.REFERENCE
 
     def hasten(self) -> None:
         """The decoder is told that no picture is ever out of order, so it holds none back."""
         self._hasty = True
-        if extradata := self.context.extradata:
-            found = _listed_units(extradata) if self._length_size else units(extradata, 0)
-            self.context.extradata = self._without_reordering(extradata, found)
+        # On refusing a picture that lacks a reference, it would forget all those it has given out.
+        self.context.flags |= Flags.output_corrupt
+        if changed := _without_reordering(self.context.extradata, self._configured()):
+            self.context.extradata = changed
 
     def decode(self, packet: Any) -> list[Any]:
-        if self._hasty and packet is not None and packet.is_keyframe:
-            # On a copy, since the packet itself may be recorded or decoded by another.
-            head = bytes(memoryview(packet)[:HEAD])
-            changed = self._without_reordering(head, units(head, self._length_size))
-            packet = packet if changed == head else _with_head(packet, changed)
-        return self.context.decode(packet)
+        if not self._hasty:
+            return self.context.decode(packet)
+        if packet is not None:
+            found = units(memoryview(packet), self._length_size)
+            found = takewhile(lambda unit: _kind(unit) not in _SLICES, found)
+            if changed := _without_reordering(packet, found):
+                # A copy, since the packet may be recorded. It cannot be marked as not to be shown.
+                frames = self._whole_frames(_with_data(packet, changed))
+                return [f for f in frames if not (packet.is_discard and f.pts == packet.pts)]
+        return self._whole_frames(packet)
 
-    def _without_reordering(self, data: bytes, found: Iterator[bytes]) -> bytes:
-        for unit in (unit.rstrip(b"\0") for unit in found if _kind(unit) == _SEQUENCE_PARAMETERS):
-            with suppress(ValueError):
-                changed = _in_order(bits_of(unit))
-                self._top_layer = (unit[2] >> 1 & 7) + 1
-                data = data.replace(unit, changed) if len(changed) == len(unit) else data
-        return data
+    def _whole_frames(self, packet: Any) -> list[Any]:
+        return [frame for frame in self.context.decode(packet) if not frame.is_corrupt]
+
+    def _configured(self) -> Iterator[bytes]:
+        extradata = self.context.extradata or b""
+        return _listed_units(extradata) if self._length_size else units(extradata, 0)
+
+    def _note_layers(self, unit: bytes) -> None:
+        if _is_sequence(unit):
+            self._top_layer = (unit[2] >> 1 & 7) + 1
 
 
 def _kind(unit: bytes) -> int:
     return unit[0] >> 1
 
 
-def _with_head(packet: Any, head: bytes) -> Any:
-    copy = copy_packet(head + memoryview(packet)[len(head) :], key=True)
+def _is_sequence(unit: bytes) -> bool:
+    """The parameters of a second view or of transparency have another syntax."""
+    return unit[:2] == bytes([_SEQUENCE_PARAMETERS << 1, 1]) and len(unit) > 2
+
+
+def _without_reordering(data: Any, found: Iterator[bytes]) -> bytes | None:
+    """None if nothing is to change."""
+    result = None
+    for unit in (unit.rstrip(b"\0") for unit in found if _is_sequence(unit)):
+        with suppress(ValueError):
+            changed = _in_order(bits_of(unit))
+            if changed != unit and len(changed) == len(unit):
+                result = bytes(result or data).replace(unit, changed)
+    return result
+
+
+def _with_data(packet: Any, data: bytes) -> Any:
+    copy = copy_packet(data, key=packet.is_keyframe)
     copy.pts, copy.dts = packet.pts, packet.dts
     for side_data in packet.iter_sidedata():
         copy.set_sidedata(side_data)

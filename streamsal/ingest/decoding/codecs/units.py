@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from streamsal.ingest.decoding.codecs.bits import Bits
 
-HEAD = 4096  # Parameter sets and messages come first, and are short.
-_START = b"\0\0\1"
+_HEAD = 4096  # Parameter sets are shorter.
+_START = re.compile(b"\0\0\1")
 
 
 def length_size(extradata: bytes | None, at: int) -> int:
@@ -15,15 +15,20 @@ def length_size(extradata: bytes | None, at: int) -> int:
 
 
 def units(packet: bytes | memoryview, length_size: int) -> Iterator[bytes]:
-    """The units that begin in a packet's head, as far as they lie in it."""
-    head, at = bytes(packet[:HEAD]), 0
+    """The head of each unit. A packet is searched no further than is asked for."""
+    at = 0
     if not length_size:
-        yield from (unit for unit in head.split(_START)[1:] if len(unit) > 1)
+        for found in _START.finditer(packet):
+            head = bytes(packet[found.end() : found.end() + _HEAD]).partition(found[0])[0]
+            if len(head) > 1:
+                yield head
         return
-    while (start := at + length_size) + 1 < len(head):
-        at = start + int.from_bytes(head[at:start])
+    while (start := at + length_size) + 1 < len(packet):
+        at = start + int.from_bytes(packet[at:start])
+        if at <= start:  # Zeros, of padding or of damage.
+            return
         if at > start + 1:
-            yield head[start:at]
+            yield bytes(packet[start : min(at, start + _HEAD)])
 
 
 def bits_of(unit: bytes) -> Bits:
