@@ -37,6 +37,10 @@ class Codec:
         """Whether those that wait can still be decoded after that packet."""
         return self.any_order
 
+    def awaits_field(self) -> bool:
+        """Whether that packet holds only the first field of a frame."""
+        return False
+
     def defer(self, packet: Any) -> None:
         """That packet waits, and may be left out. Decode what is not disposable in it."""
 

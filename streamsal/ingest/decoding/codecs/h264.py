@@ -1,16 +1,20 @@
 """The little of H.264's syntax that tells which packets can be decoded apart, or not at all."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-import av
+from av.video.frame import PictureType
 
 from streamsal.ingest.decoding.codecs.bits import Bits
 from streamsal.ingest.decoding.codecs.codec import Codec, Role
 from streamsal.ingest.decoding.codecs.units import bits_of, length_size, units
+from streamsal.ingest.recording import copy_packet
 
-_SLICE, _IDR_SLICE, _MESSAGE, _SEQUENCE_PARAMETERS, _DELIMITER, _END = 1, 5, 6, 7, 9, 10
+_SLICE, _IDR_SLICE, _MESSAGE, _SEQUENCE_PARAMETERS, _DELIMITER = 1, 5, 6, 7, 9
+_END = b"\x0a"  # Of a sequence.
 _BASIC_PROFILES = (66, 77, 88)  # Their parameters state no chroma format.
+_INTRA_CONSTRAINT = 0x10
 _SLICE_HEADER = 24  # Bytes that hold its first fields.
 
 
@@ -20,11 +24,12 @@ class H264(Codec):
 
     def __init__(self, context: Any) -> None:
         super().__init__(context)
-        self._length_size = length_size(context.extradata, 4)
-        self._end: av.Packet | None = None
+        self._hasty = False
         self._number_bits = 0  # Of a frame's number, if a field may be a packet of its own.
         self._first_field: tuple[int, int] | None = None  # Its frame's number, and its parity.
-        self._earliest: int | None = None
+        self._may_open = True  # The next picture may be the first, and of an open group.
+        self._opened_at: int | None = None  # Its timestamp, until one that follows it has come.
+        self._configure(context.extradata or b"")
 
     def starts_afresh(self, key_frame: memoryview) -> bool:
         has_parameters = self._length_size > 0
@@ -37,45 +42,74 @@ class H264(Codec):
         return False
 
     def role(self, packet: Any) -> Role:
-        role = Role.DISPOSABLE
+        if packet.is_keyframe and packet.has_sidedata("new_extradata"):
+            self._configure(bytes(packet.get_sidedata("new_extradata")))
+        role, found = Role.DISPOSABLE, units(memoryview(packet), self._length_size)
         with suppress(ValueError):
-            for unit in units(memoryview(packet), self._length_size):
+            for unit in found:
                 kind = unit[0] & 0x1F
-                if kind == _SEQUENCE_PARAMETERS and not self._length_size:
-                    self._number_bits = _number_bits(bits_of(unit))
+                if kind == _SEQUENCE_PARAMETERS:
+                    self._note_parameters(unit)
                 if kind in (_SLICE, _IDR_SLICE):
-                    if self._number_bits and self._completes_frame(bits_of(unit[:_SLICE_HEADER])):
+                    self._may_open &= kind == _SLICE and not packet.is_discard
+                    if self._number_bits and self._is_second_field(unit, found):
                         return Role.SECOND_FIELD
-                    if packet.pts is None:  # Only the decoder then knows the order.
-                        self._end = None
+                    self._hasty &= packet.pts is not None  # Only the decoder then knows the order.
                     return role if unit[0] == _SLICE else Role.REFERENCE
                 if kind not in (_MESSAGE, _DELIMITER):
                     role = Role.REFERENCE
         return Role.REFERENCE
 
+    def awaits_field(self) -> bool:
+        return self._first_field is not None
+
     def hasten(self) -> None:
         """Sent alone, the end of a sequence has FFmpeg give up a picture and forget nothing."""
-        size = self._length_size
-        self._end = av.Packet(((1).to_bytes(size) if size else b"\0\0\1") + bytes([_END]))
+        self._hasty = True
 
     def decode(self, packet: Any) -> list[Any]:
         frames = self.context.decode(packet)
-        if self._end is None or packet is None:
+        if not self._hasty or packet is None:
             return frames
         if not self._first_field:
             frames += self.context.decode(self._end)
-        # Out of their order, FFmpeg does not see that some pictures lack what they refer to.
-        if self._earliest is None and frames:
-            self._earliest = frames[0].pts
-        if self._earliest is not None and frames and frames[-1].pts > self._earliest:
-            self._earliest = -(2**63)
-        return [frame for frame in frames if frame.pts is None or frame.pts >= self._earliest]
+        return [frame for frame in frames if not self._lacks_references(frame)]
 
     def reset(self) -> None:
         super().reset()
-        self._first_field = self._earliest = None
+        self._first_field, self._may_open, self._opened_at = None, True, None
 
-    def _completes_frame(self, header: Bits) -> bool:
+    def _configure(self, extradata: bytes) -> None:
+        size = self._length_size = length_size(extradata, 4)
+        self._end = copy_packet(((1).to_bytes(size) if size else b"\0\0\1") + _END, key=False)
+        # MP4's record lists the sequence parameters first.
+        for unit in units(extradata[6:], 2) if size else units(extradata, 0):
+            with suppress(ValueError):
+                if unit[0] & 0x1F == _SEQUENCE_PARAMETERS:
+                    self._note_parameters(unit)
+
+    def _note_parameters(self, unit: bytes) -> None:
+        self._number_bits = _number_bits(bits_of(unit))
+
+    def _lacks_references(self, frame: Any) -> bool:
+        """Out of their order, FFmpeg does not see it of the B frames before the first picture."""
+        first, pts = self._opened_at, frame.pts
+        is_earlier = first is not None and pts is not None and pts < first
+        if is_earlier and frame.pict_type == PictureType.B:
+            return True
+        self._opened_at, self._may_open = pts if self._may_open else None, False
+        return False
+
+    def _is_second_field(self, first_slice: bytes, rest: Iterator[bytes]) -> bool:
+        if self._completes_frame(first_slice):
+            return True
+        if self._first_field:  # The second may be in the same packet.
+            for unit in [unit for unit in rest if unit[0] & 0x1F in (_SLICE, _IDR_SLICE)][-1:]:
+                self._completes_frame(unit)
+        return False
+
+    def _completes_frame(self, unit: bytes) -> bool:
+        header = bits_of(unit[:_SLICE_HEADER])
         first, self._first_field = self._first_field, None
         header.read(8)
         header.skip_golombs(3)
@@ -93,19 +127,26 @@ class H264Intra(H264):
     """Such as AVC-Intra."""
 
     any_order = True
-    _stands_alone = False
+    _is_intra, _stands_alone = True, False
 
     def role(self, packet: Any) -> Role:
         role = super().role(packet)
-        is_frame = role is not Role.SECOND_FIELD and not self._first_field
+        if role is Role.SECOND_FIELD:
+            return role
+        is_frame = self._is_intra and not self._first_field
         self._stands_alone = is_frame and not packet.has_sidedata("new_extradata")
-        return Role.DISPOSABLE if self._stands_alone else role
+        return Role.DISPOSABLE if self._stands_alone else Role.REFERENCE
 
     def keeps_references(self) -> bool:
         return self._stands_alone
 
     def hasten(self) -> None:
         """It holds nothing back."""
+
+    def _note_parameters(self, unit: bytes) -> None:
+        """The stream may go on in another profile."""
+        super()._note_parameters(unit)
+        self._is_intra = bool(unit[2] & _INTRA_CONSTRAINT)
 
 
 def _number_bits(parameters: Bits) -> int:
