@@ -8,17 +8,19 @@ import math
 import re
 from bisect import bisect, insort
 from collections import deque
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
 from streamsal.ingest.decoding.changes import Changes
-from streamsal.ingest.decoding.codecs import Role
+from streamsal.ingest.decoding.codecs import Role, codec_of
 from streamsal.ingest.decoding.video import Frame, VideoDecoder
 from streamsal.ingest.pace import SECOND
 from streamsal.ingest.packets import TimedPacket
 
 _WIDEST = SECOND * 9 // 100  # A picture that is held for longer moves the span of a dissolve.
 _MOST_REORDERED = 16
+_MOST_SURVEYED = 12  # Packets, among which one should be out of order.
 _ROUNDING = SECOND // 500  # Of timestamps.
 _SMALLER, _LARGER = 2.0, 3.0  # The factors by which a packet's size stands out.
 _CAPTIONS = re.compile(b"GA94\x03([\x40-\x5f\xc0-\xdf]).", re.DOTALL)  # ATSC A/53, with a count.
@@ -39,7 +41,8 @@ class Skipper:
         self._tick = float(stream.time_base * SECOND)
         self._widest = min(briefest * SECOND + self._period - _ROUNDING, _WIDEST)
         self._patient = patient and self._codec.any_order
-        self._skips: bool | None = None  # The first packet tells.
+        self._skips: bool | None = None  # The first packets tell.
+        self._surveyed: list[TimedPacket] = []
         self._reset()
 
     def _reset(self) -> None:
@@ -48,7 +51,7 @@ class Skipper:
         self._waiting: list[TimedPacket] = []
         self._sizes: deque[int] = deque(maxlen=4)
         self._turn_time: int | None = None
-        self._left_out = False  # The newest frame was.
+        self._left_out: Frame | None = None  # The newest frame, if it was.
         self._age = 0  # Frames given out since the last of `_ready` came.
 
     @property
@@ -57,17 +60,19 @@ class Skipper:
 
     def decode(self, timed: TimedPacket) -> list[Frame]:
         if self._skips is None:
-            self._skips = _states_order(timed.packet, self._codec.context)
-            if self._skips:
-                self._codec.hasten()
+            self._surveyed.append(timed)
+            return self._begin(must=len(self._surveyed) >= _MOST_SURVEYED)
         if not self._skips:
             return self._decoder.decode(timed)
         role = self._codec.role(timed.packet)
         if role is Role.SECOND_FIELD and self._left_out:
-            return []
+            self._left_out.captions = (self._left_out.captions or b"") + _captions(timed)
+            return self._release(timed)
         if timed.begins_turn or not self._codec.keeps_references():
             self._settle()
         self._note_turn(timed)
+        begins_group = timed.packet.is_keyframe and role is Role.REFERENCE
+        frames = self._end_group(timed) if begins_group else []
         if role is Role.DISPOSABLE and not timed.begins_turn and self._may_wait(timed):
             self._waiting.append(timed)
             self._decoder.defer(timed)
@@ -75,13 +80,26 @@ class Skipper:
             self._take(timed)
         if self._waiting and self._changes.around(self._waiting[-1].time)[1]:
             self._settle()
-        return self._release(timed)
+        if self._left_out and self._codec.awaits_field():  # That may bring more captions.
+            return frames
+        return frames + self._release(timed)
 
     def drain(self) -> list[Frame]:
+        frames = self._begin(must=True) if self._surveyed else []
         self._settle()
-        frames = sorted([*self._ready, *self._decoder.drain()], key=_time)
+        rest = [*self._ready, *self._decoder.drain()]
         self._reset()
-        return frames
+        return frames + (sorted(rest, key=_time) if self._skips else rest)
+
+    def _begin(self, must: bool) -> list[Frame]:
+        packets = [timed.packet for timed in self._surveyed]
+        self._skips = _states_order(packets, self._codec.context, must)
+        if self._skips is None:
+            return []
+        if self._skips:
+            self._codec.hasten()
+        surveyed, self._surveyed = self._surveyed, []
+        return [frame for timed in surveyed for frame in self.decode(timed)]
 
     def _note_turn(self, timed: TimedPacket) -> None:
         """A decoder that starts at the turn's key frame must choose alike, so forget the past."""
@@ -92,6 +110,14 @@ class Skipper:
         if timed.begins_turn:
             self._turn_time = timed.time
 
+    def _end_group(self, key: TimedPacket) -> list[Frame]:
+        """What was decoded before a key frame is shown before it, even if a splice overlaps."""
+        count = bisect(self._ready, key.time + SECOND, key=_time)
+        frames, self._ready = self._ready[:count], self._ready[count:]
+        if frames and frames[-1].time > key.time:
+            self._changes.forget(before=math.inf)
+        return frames
+
     def _may_wait(self, timed: TimedPacket) -> bool:
         """A frame that is unlike both its neighbours, or just like one, shows by its size."""
         packet, sizes = timed.packet, self._sizes
@@ -99,7 +125,9 @@ class Skipper:
         is_usual = bool(sizes) and min(sizes) / _SMALLER <= size <= max(sizes) * _LARGER
         sizes.append(size)
         before, after = self._changes.around(timed.time)
-        if not (before and is_usual) or packet.pts is None or packet.is_corrupt:
+        if not (before and is_usual) or packet.pts is None:
+            return False
+        if packet.is_corrupt or packet.is_discard:
             return False
         next_will_do = timed.time + self._period - before.time <= self._widest
         return bool(after) or (self._patient and next_will_do)
@@ -110,13 +138,13 @@ class Skipper:
             before, after = self._changes.around(timed.time)
             is_near = before and after and after.time - before.time <= self._widest
             if before and is_near and self._changes.is_calm(timed.time):
-                insort(self._ready, _repeat(before, timed), key=_time)
-                self._left_out = True
+                self._left_out = _repeat(before, timed)
+                insort(self._ready, self._left_out, key=_time)
             else:
                 self._take(timed)
 
     def _take(self, timed: TimedPacket) -> None:
-        self._left_out = False
+        self._left_out = None
         for frame in self._decoder.decode(timed):
             if frame.pts is None and frame.is_b and self._ready:
                 # Without timestamps, times are in the order of decoding.
@@ -137,7 +165,9 @@ class Skipper:
         else:
             due = timed.time - (packet.pts - packet.dts) * self._tick + _ROUNDING
         due = min(due, self._waiting[0].time) if self._waiting else due
-        count = max(bisect(ready, due, key=_time), len(ready) - _MOST_REORDERED)
+        # Matroska's times of decoding are guesses, so as many frames stay as in the decoder.
+        count = min(bisect(ready, due, key=_time), len(ready) - self._codec.context.reorder_depth)
+        count = max(count, len(ready) - _MOST_REORDERED, 0)
         frames, self._ready = ready[:count], ready[count:]
         self._age += count
         if frames and self._age > _MOST_REORDERED and ready[-1].time > timed.time + SECOND:
@@ -148,14 +178,25 @@ class Skipper:
         return frames
 
 
-def _states_order(first: Any, context: Any) -> bool:
-    """Some files of reordered frames have only their times of decoding."""
-    return first.pts is not None and not (context.reorder_depth and first.pts == first.dts)
+def _states_order(packets: list[Any], context: Any, must: bool) -> bool | None:
+    """Some files of reordered frames are stamped in the order of decoding. None if unsure yet."""
+    first = packets[0]
+    if first.pts is None or not context.reorder_depth:
+        return first.pts is not None
+    if any(a > b for a, b in pairwise(p.pts for p in packets if p.pts is not None)):
+        return True
+    if not must:
+        return None
+    roles = map(codec_of(context).role, packets)
+    return first.pts != first.dts and Role.DISPOSABLE not in roles
 
 
 def _repeat(before: Frame, instead_of: TimedPacket) -> Frame:
     frame = Frame(instead_of.time, instead_of.packet.pts, before.picture, before.format)
-    packet = memoryview(instead_of.packet)
-    if found := list(_CAPTIONS.finditer(packet)):
-        frame.captions = b"".join(packet[f.end() :][: 3 * (f[1][0] & 0x1F)] for f in found)
+    frame.captions = _captions(instead_of)
     return frame
+
+
+def _captions(timed: TimedPacket) -> bytes:
+    packet = memoryview(timed.packet)
+    return b"".join(packet[f.end() :][: 3 * (f[1][0] & 0x1F)] for f in _CAPTIONS.finditer(packet))
