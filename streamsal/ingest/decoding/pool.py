@@ -12,10 +12,11 @@ import av
 from av.video.stream import VideoStream
 
 from streamsal.cores import usable_cores
-from streamsal.ingest.decoding.codecs import Mpeg2, codec_of
+from streamsal.ingest.decoding.codecs import Mpeg2, Role, codec_of
 from streamsal.ingest.decoding.sampler import Sampler
 from streamsal.ingest.decoding.skipper import Skipper
 from streamsal.ingest.decoding.video import Frame, VideoDecoder, Wants
+from streamsal.ingest.pace import SECOND
 from streamsal.ingest.packets import TimedPacket
 from streamsal.ingest.parts import UNTIMED_FORMATS
 
@@ -67,7 +68,9 @@ class DecoderPool:
             if skips:
                 decoder = Skipper(decoder, stream, wants.briefest, patient=not live)
             self._decoders.append(_DecoderThread(decoder, Sampler(stream, each, wants)))
-        self._turn = self._packets = self._bytes = self._longest_turn = 0
+        self._turn = self._packets = self._bytes = self._longest_turn = self._corrupt = 0
+        self._states_order = not context.reorder_depth  # Or else once a time has stepped back.
+        self._newest = -(2**63)
         self._since = -(2**63)  # Earlier frames are the previous worker's.
         # A key frame and the frames that are shown before it.
         self._opening: list[TimedPacket] = []
@@ -80,18 +83,27 @@ class DecoderPool:
 
     @property
     def errors(self) -> int:
-        return sum(worker.decoder.errors for worker in self._decoders)
+        return self._corrupt + sum(worker.decoder.errors for worker in self._decoders)
 
     def add(self, timed: TimedPacket) -> list[TimedPacket]:
         self._packets, self._bytes = self._packets + 1, self._bytes + timed.packet.size
         self._longest_turn = max(self._longest_turn, self._bytes)
-        if self._opening and timed.time < self._opening[0].time and len(self._opening) < 32:
+        self._corrupt += timed.packet.is_corrupt
+        self._states_order |= timed.time < self._newest
+        self._newest = timed.time
+        may_open = self._opening or timed.packet.is_keyframe
+        is_second_field = may_open and self._codec.role(timed.packet) is Role.SECOND_FIELD
+        if 0 < len(self._opening) < 32 and (is_second_field or timed.time < self._opening[0].time):
             self._opening.append(timed)
             return []
         # A B frame is shown before the key frame, so here FFmpeg has guessed a time wrongly.
         mistimed = self._opening and self._is_mpeg2 and Mpeg2.is_b_frame(timed.packet)
         ready = self._keep_turn() if mistimed else self._hand_over()
-        if self._packets > _LEAST_PACKETS and self._may_hand_over(timed.packet):
+        if (
+            self._packets > _LEAST_PACKETS
+            and not is_second_field
+            and self._may_hand_over(timed.packet)
+        ):
             timed.begins_turn, self._packets, self._bytes = True, 0, 0
             if len(self._decoders) > 1:
                 self._opening = [timed]
@@ -124,7 +136,13 @@ class DecoderPool:
     def _may_hand_over(self, packet: Any) -> bool:
         if not packet.is_keyframe or packet.pts is None:
             return False
-        return self._codec.starts_afresh(memoryview(packet))
+        # Its time parts the frames of two decoders, so it must be no bit error.
+        if packet.dts is not None and abs(packet.pts - packet.dts) * packet.time_base > 1:
+            return False
+        key_frame = memoryview(packet)
+        if not self._states_order and self._codec.may_be_open(key_frame):
+            return False
+        return self._codec.starts_afresh(key_frame)
 
     def _keep_turn(self) -> list[TimedPacket]:
         opening, self._opening = self._opening, []
@@ -138,9 +156,12 @@ class DecoderPool:
             return []
         # In an open group, the frames before the key frame need it and the previous group too.
         key = opening[0]
-        drained = self._drain(key, opening if len(opening) > 1 else [], key.time)
+        is_open = any(timed.time < key.time for timed in opening)
+        # A splice may overlap the key frame's time, but only a bit error lies far beyond it.
+        first, until = (opening, key.time) if is_open else ([], key.time + SECOND)
+        drained = self._drain(key, first, until)
         self._turn = (self._turn + 1) % len(self._decoders)
-        self._since = key.time if len(opening) > 1 else -(2**63)
+        self._since = key.time if is_open else -(2**63)
         # MPEG-2 would add the captions of frames that it cannot decode to those of the key frame.
         for timed in opening[:1] if self._is_mpeg2 else opening:
             self._schedule(timed)
@@ -162,7 +183,7 @@ class DecoderPool:
         def step() -> None:
             frames = [frame for timed in first for frame in worker.decode(timed)]
             frames += worker.drain()
-            result.frames = [frame for frame in frames if not first or frame.time < until]
+            result.frames = [frame for frame in frames if frame.time < until]
 
         worker.steps.append(step)
         return result

@@ -84,7 +84,6 @@ class VideoDecoder:
         self._pending[(timed.packet.dts, timed.time) if untimed else pts] = timed.time
         if len(self._pending) > _MOST_PENDING:  # Damaged packets never come out.
             del self._pending[next(iter(self._pending))]
-        self.errors += timed.packet.is_corrupt
         errors, frames = self.errors, self._frames(timed.packet)
         timed.failed = self.errors > errors
         for frame in frames:

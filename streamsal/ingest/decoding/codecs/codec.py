@@ -25,6 +25,10 @@ class Codec:
         """Whether a new decoder gives the same pictures from here on as an old one."""
         return self.splits
 
+    def may_be_open(self, key_frame: memoryview) -> bool:
+        """Whether frames may follow that need the group before, and only their times tell it."""
+        return False
+
     def role(self, packet: Any) -> Role:
         """Ask once for each packet, in order."""
         return Role.REFERENCE

@@ -41,6 +41,9 @@ class H264(Codec):
                 return has_parameters and (kind == _IDR_SLICE or first >> 4 == 0xB or first == 0x88)
         return False
 
+    def may_be_open(self, key_frame: memoryview) -> bool:
+        return all(unit[0] & 0x1F != _IDR_SLICE for unit in units(key_frame, self._length_size))
+
     def role(self, packet: Any) -> Role:
         if packet.is_keyframe and packet.has_sidedata("new_extradata"):
             self._configure(bytes(packet.get_sidedata("new_extradata")))

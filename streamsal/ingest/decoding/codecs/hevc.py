@@ -13,7 +13,7 @@ from streamsal.ingest.decoding.codecs.units import bits_of, length_size, unit_of
 from streamsal.ingest.recording import copy_packet
 
 _UNREFERENCED = (0, 2, 4, 6, 8)  # Slices that nothing in their own temporal layer refers to.
-_RANDOM_ACCESS = range(16, 22)
+_RANDOM_ACCESS, _OPEN_KEY = range(16, 22), 21
 _SLICES = range(32)
 _SEQUENCE_PARAMETERS, _DELIMITER, _MESSAGE = 33, 35, 39
 
@@ -35,6 +35,9 @@ class Hevc(Codec):
         kinds = [_kind(unit) for unit in units(key_frame, self._length_size)]
         has_parameters = self._length_size > 0 or _SEQUENCE_PARAMETERS in kinds
         return has_parameters and any(kind in _RANDOM_ACCESS for kind in kinds)
+
+    def may_be_open(self, key_frame: memoryview) -> bool:
+        return any(_kind(unit) == _OPEN_KEY for unit in units(key_frame, self._length_size))
 
     def role(self, packet: Any) -> Role:
         role = Role.DISPOSABLE
