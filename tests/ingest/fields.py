@@ -31,33 +31,44 @@ def parameters(height, width):
     return unit(0x67, sequence) + unit(0x68, f"{golomb(0, 0)}00{golomb(0, 0, 0)}000111000")
 
 
+def message(kind, payload):
+    return unit(0x06, "".join(f"{byte:08b}" for byte in (kind, len(payload), *payload)))
+
+
 def field(luma, kind, number, order, *, bottom):
-    is_key = kind == "I"
-    bits = golomb(0, "PBI".index(kind), 0) + f"{number:08b}1{bottom:b}" + "1" * is_key
-    bits += f"{order:08b}" + {"I": "00", "P": "000", "B": "1000"}[kind] + "1"
+    is_intra, is_first = kind == "I", kind == "I" and not order
+    bits = golomb(0, "PBI".index(kind), 0) + f"{number:08b}1{bottom:b}" + "1" * is_first
+    bits += f"{order % 256:08b}" + {"I": "0", "P": "000", "B": "1000"}[kind] + "0" * is_first + "1"
     for row in range(0, luma.shape[0], 16):
         for column in range(0, luma.shape[1], 16):
-            bits = aligned(bits + "1" * (not is_key) + golomb(_RAW_BLOCK[kind]))
+            bits = aligned(bits + "1" * (not is_intra) + golomb(_RAW_BLOCK[kind]))
             samples = np.append(luma[row : row + 16, column : column + 16], [128] * 128)
             bits += "".join(f"{sample:08b}" for sample in samples)
-    return unit(0x09, "111") + unit({"I": 0x65, "P": 0x61, "B": 0x01}[kind], bits)
+    start = parameters(2 * len(luma), luma.shape[1]) + message(6, b"\xc4") if is_intra else b""
+    captions = message(4, b"\xb5\0\x31GA94\3\x41\xff\xfc" + bytes([128, order % 256, 255]))
+    header = 0x01 if kind == "B" else 0x65 if is_first else 0x61
+    return unit(0x09, "111") + start + captions + unit(header, bits)
 
 
-def field_pictures(path, frames):
-    """An odd number of grey frames at 25 a second, of which every other one is a B frame."""
-    order = [0, *(n for anchor in range(2, len(frames), 2) for n in (anchor, anchor - 1))]
+def field_pictures(path, frames, *, together=False):
+    """Grey frames at 25 a second, in open groups of 26, of which every other one is a B frame.
+
+    An even number begins with a B frame. `together` puts both fields in one packet.
+    """
+    leading = 1 - len(frames) % 2
+    order = [n for anchor in range(0, len(frames) - leading, 2) for n in (anchor, anchor - 1)]
     with av.open(path, "w") as container:
         stream = container.add_mux_stream("h264", 25, width=96, height=64)
-        for place, n in enumerate(order):
+        for place, n in enumerate(n for n in order if n >= -leading):
+            fields = []
             for bottom in (False, True):
-                kind = "B" if n % 2 else "P" if n or bottom else "I"
-                number = n // 2 + 2 * (n % 2)
-                data = field(
-                    frames[n][int(bottom) :: 2], kind, number, 2 * n + bottom, bottom=bottom
-                )
-                data = data[:6] + parameters(*frames[0].shape) + data[6:] if kind == "I" else data
+                kind = "B" if n % 2 else "P" if n % 26 or bottom else "I"
+                luma, number = frames[n + leading][int(bottom) :: 2], n // 2 + 2 * (n % 2)
+                fields.append(field(luma, kind, number, 2 * n + bottom, bottom=bottom))
+            for bottom, data in enumerate([b"".join(fields)] if together else fields):
                 packet = av.Packet(data)
                 packet.stream, packet.time_base = stream, Fraction(1, 50)
-                packet.pts, packet.dts = 2 * n + bottom + 4, 2 * place + bottom + 2
+                packet.pts, packet.dts = 2 * (n + leading) + bottom, 2 * place + bottom - 2
+                packet.is_keyframe = not (n % 26 or bottom)
                 container.mux(packet)
     return path

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from streamsal.ingest.decoding import codecs, pool, skipper, video
-from tests.ingest.fields import field_pictures
 from tests.support import CUTS, analysed, decoded, of
 
 SIZE = 480, 272
@@ -72,7 +71,7 @@ def encode(path, frames, codec, options):
         )
         is_master = codec == "prores" or "profile" in options
         stream.pix_fmt = "yuv422p10le" if is_master else "yuv420p"
-        stream.width, stream.height = SIZE
+        stream.height, stream.width = frames[0].shape[:2]
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame)))
         container.mux(stream.encode())
@@ -157,16 +156,6 @@ def test_a_feed_leaves_frames_out_and_delays_no_cut(recode, monkeypatch, left_ou
     assert len(left_out) > 20
     assert [shot["time"] for shot in events] == pytest.approx(CUTS)
     assert all(shot["decided"] - shot["time"] <= 0.25 for shot in events)
-
-
-def test_fields_in_packets_of_their_own_are_left_out_in_pairs(monkeypatch, tmp_path, left_out):
-    ramp = np.add.outer(np.arange(64), np.arange(96)).astype(np.uint8)
-    frames = [ramp + 20 + n if n < 31 else 230 - ramp - n for n in range(61)]
-    path = field_pictures(tmp_path / "a.ts", frames)
-    pictures = decoded(path, only="shots").pictures
-    assert len(left_out) > 15 and pictures.times == pytest.approx(np.arange(61) / 25)
-    assert findings(path) == plainly(monkeypatch, path) == [("cut", None, 31)]
-    assert analysed(path, only="shots")[-1]["damaged"] == 0
 
 
 @pytest.mark.parametrize("fault", ["pts=DTS", "pts='PTS+eq(N,61)*900000'"])
