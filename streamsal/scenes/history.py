@@ -94,10 +94,7 @@ class ShotHistory:
         for signal in self._signal_ends:
             for shot in self._around(signal.time, SIGNAL_REACH, first):
                 shot.marks.add(signal.kind)
-        cued = [time for span in self._cues.blocks() for time in span if time <= now]
-        for time in self._content_changes + cued:
-            if near := [shot for shot in self._around(time, _CONTENT_REACH, 0) if shot.vectors]:
-                min(near, key=lambda shot: abs(shot.start - time)).marks.add("content")
+        self._mark_content(first, now)
         heard = now // TICK * TICK
         for shot in self.shots[first:]:
             speaking, start, end = self._speech.around(shot.start)
@@ -111,6 +108,20 @@ class ShotHistory:
         self._speech.forget(before)
         self._cues.forget(before)
         self._signal_ends = [signal for signal in self._signal_ends if signal.time > before]
+
+    def _mark_content(self, first: int, now: float) -> None:
+        """Give each change of content to one shot, and afresh, as a nearer one may have come."""
+        for shot in self.shots[first:]:
+            shot.marks.discard("content")
+        cued = [time for span in self._cues.blocks() for time in span if time <= now]
+        for time in self._content_changes + cued:
+            near = self._around(time, _CONTENT_REACH, 0)
+            # A shot with no features opens no scene, but the newest may yet get them.
+            able = [shot for shot in near if shot.vectors or shot is self.shots[-1]]
+            if able and not any("content" in shot.marks for shot in near):
+                nearest = min(able, key=lambda shot: abs(shot.start - time))
+                if nearest.index >= self.shots[0].index + first:
+                    nearest.marks.add("content")
 
     def _around(self, time: float, reach: float, first: int) -> list[SeenShot]:
         start, stop = (

@@ -126,3 +126,14 @@ def test_a_cued_advert_block_opens_and_closes_a_scene(table):
     cued = Block.join([stream, Block(events=[cue])])
     assert [scene.shot for scene in live(cued)] == [8, 16, 20, 24, 28, 32, 40]
     check_operator(lambda: make_grouper(SceneSettings()), cued)
+
+
+@pytest.mark.parametrize("deadline", [2, 3, 30])
+@pytest.mark.parametrize("time", [80.6, 81, 81.4])
+def test_among_brief_shots_each_edge_of_a_cued_block_opens_one_scene(table, deadline, time):
+    shots = table(1.5, x=np.ones((96, 9))).blocks()
+    cue = Cue(
+        time=time, decided=70, command="splice_insert", scte35="", out_of_network=True, duration=30
+    )
+    scenes = live(*shots, Block(events=[cue]), deadline=deadline)
+    assert [scene.time for scene in scenes] == [81, 111]
