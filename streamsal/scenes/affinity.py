@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 import numpy as np
 
 from streamsal.scenes.chain import JOIN, LENGTHS, OPEN, Network, measure, shipped_network
-from streamsal.scenes.choice import BAR, CONTEXT, Boundary, best_first, boundary_chances
+from streamsal.scenes.choice import CONTEXT, Boundary, bar_at, best_first, boundary_chances
 from streamsal.scenes.history import SeenShot
 from streamsal.scenes.marks import log_odds
 from streamsal.scenes.similarity import condense, similarities
@@ -33,7 +33,7 @@ class AffinityClassifier:
 
     def __init__(self, granularity: float = 1.0, network: Network | None = None) -> None:
         self._network = network or shipped_network()
-        self._bar = BAR / granularity
+        self._bar = bar_at(granularity)
         # Of the shots that were judged last: their scores, and whether each opened a scene.
         self._scores: deque[np.ndarray] = deque(maxlen=CONTEXT)
         self._opened: deque[bool] = deque(maxlen=CONTEXT)

@@ -23,6 +23,12 @@ class Boundary(NamedTuple):
     confidence: float  # That a scene starts within one shot, which no better boundary stands for.
 
 
+def bar_at(granularity: float) -> float:
+    """The worth that a boundary must have. It stays below 1, about that of a certain one."""
+    bar = BAR / granularity
+    return bar if bar <= 0.5 else 1 - 0.25 / bar
+
+
 def boundary_chances(scores: np.ndarray) -> np.ndarray:
     """For each position, the chances that a scene starts there, and within one shot of there.
 

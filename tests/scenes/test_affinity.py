@@ -65,6 +65,13 @@ def test_granularity_orders_the_number_of_scenes(group):
     assert coarse < usual < fine
 
 
+@pytest.mark.parametrize("deadline", [30, 86_400])
+def test_the_least_granularity_keeps_boundaries_that_are_certain(group, drama, deadline):
+    rows, truth = drama
+    found = group({"x": rows}, granularity=0.1, deadline=deadline)
+    assert set(found) <= set(truth) and len(found) >= len(truth) - 1
+
+
 def test_move_chances_are_the_sum_over_all_paths():
     scores = RANDOM.normal(size=(6, chain.LENGTHS, 2))
     expected, near = np.zeros_like(scores), np.zeros(7)
