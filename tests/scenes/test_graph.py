@@ -11,6 +11,11 @@ from scipy.spatial.distance import pdist
 
 from streamsal.errors import UsageError
 from streamsal.scenes.graph import fuse
+from streamsal.scenes.grouper import make_grouper
+from streamsal.scenes.settings import SceneSettings
+from streamsal.scenes.whole import review
+from streamsal.stream.block import Block
+from streamsal.stream.operator import run
 
 
 def batch_graph(rows, window, delta):
@@ -30,12 +35,13 @@ def batch_graph(rows, window, delta):
 
 
 @given(st.integers(0, 2**32), st.integers(2, 120), st.integers(1, 9), st.floats(0.02, 0.6))
-def test_with_no_deadline_the_online_graph_is_the_batch_graph(group, seed, shots, window, delta):
+def test_with_no_deadline_the_online_graph_is_the_batch_graph(table, seed, shots, window, delta):
     random = np.random.default_rng(seed)
     rows = random.random((shots, 5)) ** 3
-    lengths = random.uniform(0.2, 20, shots)
-    online = group({"x": rows}, lengths, method="stg", deadline=86_400, window=window, delta=delta)
-    assert online == batch_graph(rows, window, delta)
+    values = Block.join(table(random.uniform(0.2, 20, shots), x=rows).blocks())
+    settings = SceneSettings(method="stg", deadline=86_400, window=window, delta=delta)
+    for scenes in (run(make_grouper(settings), [values]).events, review(values, settings)):
+        assert [scene.shot for scene in scenes] == batch_graph(rows, window, delta)
 
 
 @pytest.mark.parametrize(
