@@ -57,7 +57,7 @@ def command(
         show(numbering.stamp(event))
 
     duration = float(table.end[-1])
-    url, delays = public_name(str(shots)), {"scene": scenes.deadline}
+    url, delays = public_name(str(shots)), {"scene": duration if scenes.count else scenes.deadline}
     started = Stream(time=0, decided=0, state="started", url=url, live=False, delays=delays)
     started.analyses = ["scenes"]
     publish(started)

@@ -41,8 +41,9 @@ def test_group_refuses_wrong_usage_before_any_event(cli, shots, flags):
 
 
 def test_group_gives_the_number_of_scenes_that_is_asked_for(cli, shots):
-    found = [e["shot"] for e in lines(cli("group", shots, "--set", "scenes.count=5"))[1:-1]]
-    assert len(found) == 4 and {8, 16} < set(found)
+    started, *scenes, _ = lines(cli("group", shots, "--set", "scenes.count=5"))
+    assert len(scenes) == 4 and {8, 16} < {scene["shot"] for scene in scenes}
+    assert all(each["decided"] - each["time"] <= started["delays"]["scene"] for each in scenes)
 
 
 def test_a_count_is_refused_where_the_source_is_not_known_whole(cli, tmp_path):
