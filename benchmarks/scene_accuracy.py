@@ -90,6 +90,11 @@ def held_out(programme: LabelledVideo, *arguments: Any) -> list[int]:
     return [scene.shot for scene in held_out_scenes(programme, *arguments)]
 
 
+def as_shipped(programme: LabelledVideo, deadline: float | None) -> list[int]:
+    settings = SceneSettings(deadline=deadline or UNBOUNDED)
+    return [scene.shot for scene in group_table(programme.table, settings)]
+
+
 def by_graph(programme: LabelledVideo, deadline: float, *features: str) -> list[int]:
     settings = SceneSettings(method="stg", deadline=deadline, features=features)
     return [scene.shot for scene in group_table(programme.table, settings)]
@@ -127,6 +132,8 @@ def sets() -> None:
     for deadline in DEADLINES:
         row(f"default, {deadline} s", held_out, deadline)
     row("default, with hindsight", held_out, None)
+    for label, wait in (("30 s", 30), ("with hindsight", None)):
+        row(f"default as shipped, {label}", as_shipped, wait)
     row("default, told the count", lambda each: held_out(each, None, 1, len(each.scenes)))
     for deadline in (*DEADLINES, UNBOUNDED):
         row(f"graph on VGG19, {deadline} s", by_graph, deadline, "vgg19")
@@ -142,6 +149,8 @@ def sets() -> None:
     for label, wait in (("30 s", 30), ("hindsight", None)):
         trailers = [training.make_trailer(each, seed=1) for each in programmes()]
         print(f"{label}: scenes in each trailer", [len(held_out(t, wait)) + 1 for t in trailers])
+        made = [training.make_trailer(training.make_programme(s, 300), s) for s in range(200, 220)]
+        print("  in each made-up one", [len(as_shipped(each, wait)) + 1 for each in made])
         clips = [len(held_out(clip, wait)) + 1 for clip in single_scenes()]
         print(f"  {clips.count(1)} of {len(clips)} single scenes stay whole: {sum(clips)} scenes")
         calibration(wait)

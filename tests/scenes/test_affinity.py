@@ -108,6 +108,13 @@ def test_a_trailer_with_dissolves_does_not_fall_into_many_scenes(data, deadline)
 
 
 @pytest.mark.parametrize("deadline", [30, 86_400])
+def test_a_made_up_trailer_of_thirty_runs_usually_stays_in_a_few_scenes(deadline):
+    trailers = [training.make_trailer(training.make_programme(s, 300), s) for s in range(200, 208)]
+    settings = SceneSettings(deadline=deadline)
+    assert np.median([1 + len(list(group_table(each.table, settings))) for each in trailers]) <= 5
+
+
+@pytest.mark.parametrize("deadline", [30, 86_400])
 @pytest.mark.parametrize("shots", [3, 6, 12])
 def test_a_short_clip_of_one_scene_stays_whole(group, deadline, shots):
     clips = np.random.default_rng(0).normal(size=(5, shots, 64))
