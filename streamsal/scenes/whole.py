@@ -25,6 +25,10 @@ def review(
     if (count := settings.count) and count > (shots := len(history.shots)):
         found = "is only 1 shot" if shots == 1 else f"are only {shots} shots"
         raise UsageError(f"{count} scenes were asked for, but there {found} to make them of")
+    provided = {name for record in values.features for name in record.vectors}
+    if count and count > 1 and settings.features and provided.isdisjoint(settings.features):
+        names = " or ".join(settings.features)
+        raise UsageError(f"nothing provides the feature {names} to make {count} scenes by")
     for features in last_features(values):
         history.add(features)
     history.add_speech(values)

@@ -49,6 +49,13 @@ def test_shots_that_nothing_tells_apart_are_divided_only_on_request(table, metho
     assert len(firsts(values, method=method, count=min(shots, 3))) == min(shots, 3) - 1
 
 
+def test_a_count_is_refused_if_no_chosen_feature_is_there(table, drama):
+    values = Block.join(table(x=drama[0]).blocks())
+    assert firsts(values, count=8, features=("x", "y")) == drama[1]
+    with pytest.raises(UsageError, match="nothing provides the feature y to make 8 scenes by"):
+        firsts(values, count=8, features=("y",))
+
+
 def test_a_change_of_content_opens_a_scene_among_like_shots(table, drama):
     rows, truth = drama
     values = Block.join(table(x=rows).blocks())
