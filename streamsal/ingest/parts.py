@@ -1,7 +1,8 @@
 """What a connection yields: open containers, and word of what is missing between them."""
 
+import io
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from av.container import InputContainer
 from msgspec import Struct
@@ -104,6 +105,10 @@ class Part(Struct):
     def path(self) -> str | None:
         """As FFmpeg names it, if it is a file that can be opened once more."""
         return self.container.name if self.container.name.startswith("file:") else None
+
+    def open(self) -> BinaryIO:
+        """Its bytes once more; only `head` if it has no path."""
+        return open(self.path.removeprefix("file:"), "rb") if self.path else io.BytesIO(self.head)
 
     @property
     def counts_frames(self) -> bool:

@@ -221,3 +221,20 @@ def test_a_pause_of_the_encoder_is_one_gap_of_its_length(made, ffmpeg, tmp_path)
     ffmpeg("-i", made("a.mp4"), *options, "-ar", 48000, path := tmp_path / "a.ts")
     (gap,) = of(until_failure(path, **ONLY)[0], "gap")
     assert (gap["time"], gap["duration"]) == pytest.approx((10, 4), abs=0.1)
+
+
+@pytest.mark.parametrize("words", ["metadata", "long " * 600], ids=["short", "long"])
+def test_a_wav_states_its_length_whatever_its_tags_say(made, ffmpeg, tmp_path, words):
+    ffmpeg("-i", made("a.mp4"), "-metadata", f"title={words} here", path := tmp_path / "a.wav")
+    assert not of(analysed(path, **ONLY), "gap")
+    assert "of 42.0 s" in until_failure(damaged(path, tmp_path, "cut", 0.6, 1), **ONLY)[1]
+
+
+def test_padding_after_all_that_an_mp3_states_is_no_loss(made, tmp_path):
+    (path := tmp_path / "a.mp3").write_bytes(made("a.mp3").read_bytes() + bytes(50_000))
+    assert not of(analysed(path, **ONLY), "gap")
+
+
+def test_a_flac_that_was_trimmed_by_copying_is_whole(made, ffmpeg, tmp_path, caplog):
+    ffmpeg("-i", made("a.flac"), "-t", 5, "-c", "copy", path := tmp_path / "a.flac")
+    assert not of(analysed(path, **ONLY), "gap") and "was trimmed at 5." in caplog.text

@@ -1,9 +1,13 @@
 """Whether a file's packets have reached its end."""
 
+import io
+import logging
 import re
-from typing import Any
+from typing import Any, BinaryIO
 
 from streamsal.ingest.parts import Part
+
+log = logging.getLogger(__name__)
 
 _STATE_THEIR_LENGTH = ("mov", "matroska", "flv", "mxf", "flac")
 _END_WITH_MEDIA = ("mpegts", "mpeg", "ogg", "asf", "aac", "mp3", "mov")  # The last in fragments.
@@ -12,6 +16,7 @@ _LONGEST_GUESS = 12 * 3600.0
 _INDEX_ENTRY = 16  # Bytes, in AVI.
 _MP3_FRAMES = re.compile(rb"(?:Xing|Info)\0\0\0[\x07\x0f](.{4})", re.DOTALL)
 _LONGEST_MP3_TAIL = 4096  # Bytes: a frame, and a tag of text.
+_LONGEST_FLAC_FRAME, _FLAC_POLYNOMIAL = 1 << 18, 0x18005
 _USUAL_TAIL, _USUAL_SHARE = 32 << 10, 0.02  # Of padding and tags after the last packet.
 
 
@@ -39,13 +44,12 @@ class StatedEnd:
             known = leader.type == "video" and leader.frames < _AVI_UNKNOWN
             return float(leader.frames * leader.time_base) if known else None
         if part.kind == "wav":
-            size = int.from_bytes(part.head.partition(b"data")[2][:4], "little")
+            with part.open() as file:
+                size = _wav_size(file)
             is_pcm = leader.codec_context.name.startswith("pcm") and leader.bit_rate
             return 8 * size / leader.bit_rate if is_pcm and size < _WAV_UNKNOWN else None
         if part.kind == "mp3" and not given:  # FFmpeg ignores the header in a pipe.
-            frames = int.from_bytes(found[1]) if (found := _MP3_FRAMES.search(part.head)) else 0
-            context = leader.codec_context
-            return frames * context.frame_size / context.sample_rate if frames else None
+            return self._in_mp3_header() or None
         if part.kind == "mp3":  # A header that counts the frames usually gives their delay too.
             return given if leader.start_time or self._is_shorter_than_stated() else None
         return given if part.kind in _STATE_THEIR_LENGTH else None
@@ -56,7 +60,9 @@ class StatedEnd:
         stated, last = self.seconds(), newest.get(leader.index)
         if last is not None and self.is_indexed(last):  # It may end with empty chunks.
             stated = float(self._last_indexed * leader.time_base)
-        # FFmpeg only estimates the length of MP3 files that were joined.
+        # FFmpeg only estimates the length of MP3 files that were padded or joined.
+        if part.kind == "mp3" and reached and abs(reached - self._in_mp3_header()) < 0.1:
+            return None
         if part.kind == "mp3" and 0 < part.size - position < _LONGEST_MP3_TAIL:
             stated = stated if self._is_shorter_than_stated() else None
         # The last frame may be held for long, and FLV counts the delay of reordering too.
@@ -68,10 +74,17 @@ class StatedEnd:
             if unread := self._junk_after(position + largest):
                 guess = min(max(reached - self.start, 0) * unread / position, _LONGEST_GUESS)
                 return max(guess, lacking)
-        if lacking:
+        if lacking and part.kind == "flac" and _ends_with_whole_frame(part, last):
+            log.warning("this FLAC states %.1f s, and was trimmed at %.1f s", stated, reached)
+        elif lacking:
             return lacking
         whole = part.kind in ("mov", "matroska", "avi", "flv", "mxf") and stated
         return 0.0 if whole and any(packet.is_corrupt for packet in newest.values()) else None
+
+    def _in_mp3_header(self) -> float:
+        """The seconds that it states, or 0."""
+        found, context = _MP3_FRAMES.search(self._part.head), self._leader.codec_context
+        return int.from_bytes(found[1]) * context.frame_size / context.sample_rate if found else 0
 
     def _is_shorter_than_stated(self) -> bool:
         bits = (self._part.container.duration or 0) / 1e6 * (self._leader.bit_rate or 0)
@@ -99,6 +112,29 @@ def _ends_in_tag(part: Part) -> bool:
     """An APE tag may hold a large cover. Where the end cannot be looked at, it may be one."""
     if not part.path:
         return True
-    with open(part.path.removeprefix("file:"), "rb") as file:
+    with part.open() as file:
         file.seek(max(part.size - 160, 0))  # Its footer, and an ID3v1 tag.
         return b"APETAGEX" in file.read()
+
+
+def _wav_size(file: BinaryIO) -> int:
+    """The bytes of sound that its `data` chunk states, or 0."""
+    file.seek(12)
+    while len(head := file.read(8)) == 8:
+        size = int.from_bytes(head[4:], "little")
+        if head.startswith(b"data"):
+            return size
+        file.seek(size + size % 2, io.SEEK_CUR)
+    return 0
+
+
+def _ends_with_whole_frame(part: Part, last: Any) -> bool:
+    """A FLAC file does if it was trimmed by copying, which leaves its old length in its header."""
+    if last is None or last.size > _LONGEST_FLAC_FRAME or (last.pos or 0) + last.size != part.size:
+        return False
+    remainder = 0  # Of its checksum.
+    for byte in bytes(last):
+        remainder ^= byte << 8
+        for _ in range(8):
+            remainder = remainder << 1 ^ (_FLAC_POLYNOMIAL if remainder & 0x8000 else 0)
+    return not remainder
