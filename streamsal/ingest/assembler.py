@@ -32,7 +32,7 @@ from streamsal.ingest.frame_counter import FrameCounter
 from streamsal.ingest.liveness import NO_MEDIA
 from streamsal.ingest.message import Begin, End, StageMessage, StatusUpdate
 from streamsal.ingest.pace import SECOND
-from streamsal.ingest.packets import KEY_FRAME_WAIT, Missed, TimedPacket
+from streamsal.ingest.packets import KEY_FRAME_WAIT, LEAP, Missed, TimedPacket
 from streamsal.ingest.pictures import jpeg, upright, upright_grey
 from streamsal.ingest.source import public_name
 from streamsal.ingest.ticks import MOST_SKEW, FrameStamp, TickCutter, gather_stamps
@@ -181,7 +181,7 @@ class Assembler:
     def _failure(self, duration: float, *, ends_in_loss: bool) -> StreamsalError | None:
         """A playlist, which could be fetched again, may have lost nothing at all."""
         lost = min(self._continuity.lost, duration)
-        bearable = 0 if self._opened.segment_length or ends_in_loss else _MOST_LOST * duration
+        bearable = 0 if self._opened.segmented or ends_in_loss else _MOST_LOST * duration
         if lost <= bearable:
             return None
         name = describe(self._source)
@@ -289,7 +289,9 @@ class Assembler:
 
     def _place(self, timed: TimedPacket) -> Batches:
         time, cutter = self._seconds(timed.time), self._cutter
-        if timed.after_loss or (timed.packet and timed.packet.is_corrupt):
+        if is_corrupt := timed.packet and timed.packet.is_corrupt:
+            self._continuity.note_damage(time)
+        if timed.after_loss or is_corrupt:
             self._counter.doubt(time + _FEED_PATIENCE)
         if timed.after_loss:
             cutter.missing_until = max(cutter.missing_until, time + _FEED_PATIENCE)
@@ -324,6 +326,7 @@ class Assembler:
         self._barren += timed.packet.size > _LEAST_PICTURE
         if timed.failed or self._barren > _MOST_BARREN:
             self._counter.doubt(time)
+            self._continuity.note_damage(time)
             since = time if timed.failed else self._cutter.seen + self._frame_length
             self._continuity.note_undecoded(since, time + self._frame_length)
 
@@ -368,7 +371,7 @@ class Assembler:
             self._cutter.mark_missing(hole[0])
             start = hole[0] + self._frame_length
             if self._opened.live:
-                self._continuity.tell_gap(start, start + hole[1], "input was lost")
+                self._continuity.tell_gap(start, start + hole[1], LEAP)
             else:
                 self._continuity.note_undecoded(start, start + hole[1])
         self._joined = True
@@ -381,6 +384,7 @@ class Assembler:
         if not self._wants.sound or cutter.sound.decode(packet, time):
             self._note_alive(time)
         elif time >= 0 and not self._opened.live:
+            self._continuity.note_damage(time)
             self._continuity.note_undecoded(time, self._sound_end)
         before, self._sound_format = self._sound_format, cutter.sound.format
         if before and before != cutter.sound.format and not self._fresh:

@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from streamsal.events import Stream
-from streamsal.ingest.packets import Missed
+from streamsal.ingest.packets import LEAP, Missed
 from streamsal.ingest.ticks import TickCutter
 from streamsal.ingest.watchdog import HELD_BACK, Watchdog
 from streamsal.status import Status
@@ -29,7 +29,8 @@ class Continuity:
         self._late: list[float] = []  # The times of frames that came after their ticks.
         self.is_feed = False
         self.start = 0.0  # Seconds of the source before time zero.
-        self.lost = 0.0  # The seconds of all gaps.
+        self.lost = 0.0  # The seconds of all gaps but pauses, which only the timestamps show.
+        self._damaged_at = -math.inf  # The latest other sign of a loss.
         self._undecoded: tuple[float, float] | None = None  # A stretch that may yet grow.
 
     def announce(self, state: str, time: float | None = None, **details: Any) -> None:
@@ -63,6 +64,8 @@ class Continuity:
         self._cutter.missing_until = max(self._cutter.missing_until, end)
         if missed.reason is None:
             return
+        if missed.is_hole or missed.reason != LEAP:
+            self.note_damage(end)
         if missed.is_hole and self._undecoded and start < self._undecoded[1] + _ONE_LOSS:
             start, self._undecoded = min(start, self._undecoded[0]), None
         self.settle(math.inf)
@@ -72,6 +75,9 @@ class Continuity:
             self.announce("dropped", start, duration=length, frames=missed.frames, reason=reason)
         elif self._outage is None and start > self._accounted:  # Else `reconnected` tells of it.
             self.tell_gap(start, end, missed.reason, logged=not missed.is_last)
+
+    def note_damage(self, time: float) -> None:
+        self._damaged_at = max(self._damaged_at, time)
 
     def note_undecoded(self, start: float, end: float) -> None:
         """A file's packets are of no use there. Noise may decode by chance, so the gap waits."""
@@ -87,15 +93,18 @@ class Continuity:
         (start, end), self._undecoded = self._undecoded, None
         if end - start < _LEAST_GAP:
             return 0.0
-        self.tell_gap(start, end, "nothing decodes there")
+        self.tell_gap(start, end, "nothing decodes there" if self._is_damaged(start) else LEAP)
         return end
 
     def tell_gap(self, start: float, end: float, reason: str, *, logged: bool = True) -> None:
-        self.lost += end - start
+        self.lost += end - start if self._is_damaged(start) else 0
         self.announce("gap", start, duration=round(end - start, 3), reason=reason)
         if logged and not self.is_feed:
             at = self.start + start
             log.warning("%s lacks %.1f s from %.1f s: %s", self._name, end - start, at, reason)
+
+    def _is_damaged(self, since: float) -> bool:
+        return self._damaged_at > since - _ONE_LOSS
 
     def note_frame(self, time: float, length: float, *, late: bool) -> None:
         """A run of late frames is reported at the first that is in time again."""

@@ -55,6 +55,7 @@ class Opened(Struct):
     failure: Callable[[], BaseException | None]  # What keeps media from coming just now, if known.
     cadence: float = 0.0  # Seconds from one delivery to the next, where media comes in segments.
     segment_length: float = 0.0
+    segmented: bool = False
     lost_before: Skip | None = None  # The source's own beginning, from which time counts.
     decoded_at: float = field(default_factory=time.monotonic)  # The assembler keeps it current.
     done: Event = field(default_factory=Event)
@@ -207,6 +208,7 @@ class Demuxer:
         self._leader = "video" if pool else "audio"
         opened = Opened(tracks, pool, live, paced, part.duration, self._clock, part.failure)
         opened.cadence, opened.segment_length = part.cadence, part.segment_length
+        opened.segmented = part.segmented
         if self.excerpt:
             opened.duration, self._skip = self.excerpt.length(part.duration), None
         if not self._ever_read:

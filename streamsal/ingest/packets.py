@@ -17,6 +17,7 @@ from streamsal.ingest.parts import Hole, Outage, Part, Seek, SegmentStart, Skip,
 Role = Literal["video", "audio", "other audio", "subtitles", "splice"]
 
 KEY_FRAME_WAIT = 12 * SECOND  # Longer than any usual group of pictures.
+LEAP = "input was lost"  # The reason for a gap that only the timestamps show.
 _MOST_BESIDE = 1024
 
 
@@ -42,7 +43,7 @@ class Missed(Struct):
     end: int
     frames: int = 0  # That were read, and not decoded.
     shed: bool = False
-    reason: str | None = "input was lost"  # None while it may yet come.
+    reason: str | None = LEAP  # None while it may yet come.
     is_hole: bool = False  # Of a damaged file: the pictures after it must wait for a key frame.
     is_last: bool = False  # Nothing follows, so time does not go on through it.
 

@@ -215,12 +215,33 @@ def test_joined_transport_streams_lose_nothing(made, tmp_path):
     assert events[-1]["frames"] == 2 * 25 * SECONDS
 
 
-def test_a_pause_of_the_encoder_is_one_gap_of_its_length(made, ffmpeg, tmp_path):
-    kept = "select='not(between(t,10,14))'"
-    options = "-vf", kept, "-af", f"a{kept}", "-fps_mode", "vfr", "-c:v", "mpeg2video"
-    ffmpeg("-i", made("a.mp4"), *options, "-ar", 48000, path := tmp_path / "a.ts")
-    (gap,) = of(until_failure(path, **ONLY)[0], "gap")
-    assert (gap["time"], gap["duration"]) == pytest.approx((10, 4), abs=0.1)
+PAUSE = "select='not(between(t,10,14))'"
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.ts", "mpeg2video"), ("a.ts", "h264"), ("a.m3u8", "h264")],
+)
+def test_a_pause_of_the_encoder_is_one_gap_and_no_failure(made, ffmpeg, tmp_path, name, codec):
+    options = "-vf", PAUSE, "-af", f"a{PAUSE}", "-fps_mode", "vfr", "-c:v", codec, "-t", 20
+    ffmpeg(
+        "-i", made("a.mp4"), *options, "-ar", 48000, "-hls_list_size", 0, path := tmp_path / name
+    )
+    (gap,) = of(analysed(path, **ONLY), "gap")
+    assert (gap["time"], gap["duration"]) == pytest.approx((10, 4), abs=0.5)
+    assert gap["reason"] == "input was lost"
+
+
+def test_a_held_picture_in_a_thin_program_stream_is_no_loss(made, ffmpeg, tmp_path):
+    options = "-an", "-vf", PAUSE, "-fps_mode", "vfr", "-c:v", "mpeg2video", "-q:v", 20
+    ffmpeg("-i", made("a.mp4"), *options, path := tmp_path / "a.mpg")
+    assert not of(analysed(path, **ONLY), "gap")
+
+
+@pytest.mark.parametrize("name", ["a.ogg", "a.opus"])
+def test_a_pause_in_ogg_is_no_loss(made, ffmpeg, tmp_path, name):
+    ffmpeg("-i", made("a.mp4"), "-vn", "-af", f"a{PAUSE}", "-t", 20, path := tmp_path / name)
+    assert analysed(path, **ONLY)[-1]["time"] == pytest.approx(20, abs=0.1)
 
 
 @pytest.mark.parametrize("words", ["metadata", "long " * 600], ids=["short", "long"])

@@ -102,7 +102,7 @@ def test_media_that_is_only_late_keeps_its_times_and_its_shots(video, clean, tmp
 def test_a_hole_is_one_gap_and_no_cut_freeze_or_silence(video, clean, tmp_path, live, delay):
     holed = remux(video, tmp_path / "a.ts", keep=lambda kind, t: not 5.3 < t < 10.4)
     holed = rewrite(holed, tmp_path / "b.ts", delay=delay)
-    events = analysed(holed, input={"live": True}) if live else until_failure(holed)[0]
+    events = analysed(holed, input={"live": live})
     assert [(gap["time"], gap["duration"]) for gap in of(events, "gap")] == [
         pytest.approx((5.3, 5.7), abs=0.2)  # Until the key frame at 11 s.
     ]
@@ -112,7 +112,7 @@ def test_a_hole_is_one_gap_and_no_cut_freeze_or_silence(video, clean, tmp_path, 
 
 def test_a_loss_of_under_a_second_is_told_and_its_frames_are_counted(video, clean, tmp_path):
     holed = remux(video, tmp_path / "a.ts", keep=lambda kind, t: not 4.18 < t < 4.98)
-    events, _ = until_failure(holed)
+    events = analysed(holed)
     assert [gap["duration"] for gap in of(events, "gap")] == [pytest.approx(0.8, abs=0.2)]
     assert [e["frame"] for e in of(events, "shot")] == [e["frame"] for e in of(clean, "shot")]
     assert not of(events, "signal")

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 from av.packet import Packet
@@ -12,6 +12,8 @@ from streamsal.ingest.parts import Hole, Part, SoundLoss
 
 _LEAST_LEAP, _LONGEST_LEAP = 0.15, 3600.0  # Seconds.
 _SHORT_LEAP = 10.0  # The clock takes it that so much time has passed, whatever the cause.
+_PACKS = 2 * 2048  # Bytes of MPEG-PS that may have been read, and are in no packet yet.
+_OGG_PAGE_NUMBER = 18  # Where it stands in the page.
 _LEAST_SHARE = 1 / 8  # Of the bytes that the time would have taken, at the rate so far.
 
 
@@ -22,6 +24,7 @@ class _Track:
         self.first = self.due = 0  # Decoding times.
         self.last: Any = None
         self.positions: deque[int] = deque(maxlen=3)  # A parser's frames lag behind its bytes.
+        self.totals: deque[int] = deque(maxlen=3)  # The bytes of all packets before each.
 
     def seconds(self, stamp: int) -> float:
         return stamp * self._base
@@ -48,6 +51,7 @@ class LeapFinder:
         self._leader = _Track(video or audio, _LEAST_LEAP)
         beside = video and audio and audio.container is part.container
         self._sound = _Track(audio, _LEAST_LEAP / 2) if beside else None
+        self._total = 0
 
     def __iter__(self) -> Iterator[Any]:
         tracks = {id(track.stream): track for track in (self._leader, self._sound) if track}
@@ -61,6 +65,8 @@ class LeapFinder:
                 track.due, track.last = dts + (packet.duration or 0), packet
                 if packet.pos is not None:
                     track.positions.append(packet.pos)
+                    track.totals.append(self._total)
+            self._total += packet.size if type(packet) is Packet else 0
             yield packet
 
     def _up_to_hole(self, packet: Any) -> Iterator[Any]:
@@ -87,8 +93,10 @@ class LeapFinder:
 
     def _has_lost_bytes(self, track: _Track, packet: Any) -> bool:
         part, leap = self._part, track.seconds(packet.dts - track.due)
-        if part.kind in ("flac", "ogg"):  # Their sound is numbered by the sample.
-            return track.stream.type == "audio"
+        if part.kind == "flac":  # Its sound is numbered by the sample.
+            return True
+        if part.kind == "ogg":
+            return track.stream.type == "audio" and self._lacks_pages(*track.positions, packet.pos)
         if part.kind == "nut":  # From DASH.
             return packet.is_keyframe and part.failure() is not None
         if part.bridges:
@@ -101,12 +109,24 @@ class LeapFinder:
             if self._sound and self._resumes_within_a_group(packet):
                 return True
             rate = track.positions[-1] / max(track.seconds(track.due - track.first), 1)
-            return stop - track.positions[0] > track.last.size + _LEAST_SHARE * rate * leap
+            skipped = stop - track.positions[0] - (self._total - track.totals[0])
+            return skipped > _PACKS + _LEAST_SHARE * rate * leap
         span = track.positions[0] + part.offset, stop + part.offset
         if leap <= _SHORT_LEAP or part.segmented:
             return recent.breaks(*span)
         broken = recent.breaks(*span, track.stream.id) and self._resumes_within_a_group(packet)
         return broken or recent.has_junk(*span)
+
+    def _lacks_pages(self, *positions: int) -> bool:
+        """Whether the Ogg pages there are not numbered one after another. A pipe's may not be."""
+        if not self._part.path:
+            return True
+        numbers = []
+        with self._part.open() as file:
+            for position in positions:
+                file.seek(position + _OGG_PAGE_NUMBER)
+                numbers.append(int.from_bytes(file.read(4), "little"))
+        return any(later > earlier + 1 for earlier, later in pairwise(numbers))
 
     def _resumes_within_a_group(self, packet: Any) -> bool:
         """Where two recordings were joined, the second begins with a key frame."""
