@@ -164,6 +164,7 @@ class Assembler:
             duration = self._sound_end
         if self._opened.clock.may_jump and TICK <= duration - self._sound_end < _FEED_PATIENCE:
             cutter.missing_until = max(cutter.missing_until, duration)  # A recording broke off.
+        self._continuity.tell_late(self._frame_length)
         undecoded_end = self._continuity.settle(math.inf)
         duration = round(
             max(duration, cutter.closed, self._continuity.missed_end, undecoded_end), 6

@@ -107,16 +107,15 @@ class Continuity:
         return self._damaged_at > since - _ONE_LOSS
 
     def note_frame(self, time: float, length: float, *, late: bool) -> None:
-        """A run of late frames is reported at the first that is in time again."""
+        """A run of late frames is told at the first that is in time again, or at the end."""
         if late:
             self._late.append(time)
-        elif times := self._late:
-            self._late = []
-            if len(times) * length >= TICK:
-                self.announce(
-                    "dropped",
-                    times[0],
-                    duration=round(times[-1] - times[0] + length, 3),
-                    frames=len(times),
-                    reason="it came too late for saliency",
-                )
+        else:
+            self.tell_late(length)
+
+    def tell_late(self, frame_length: float) -> None:
+        times, self._late = self._late, []
+        if len(times) * frame_length >= TICK:
+            length = round(times[-1] - times[0] + frame_length, 3)
+            reason = "it came too late for saliency"
+            self.announce("dropped", times[0], duration=length, frames=len(times), reason=reason)

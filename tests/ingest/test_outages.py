@@ -1,8 +1,10 @@
 """Feeds that stall, stop, restart and drift. Times are compared with the sender's own record."""
 
+import io
 import os
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -151,3 +153,20 @@ def test_sound_that_drifts_far_from_the_picture_is_followed(ffmpeg, video, tmp_p
     assert all(at > events[-1]["time"] - 10 for at in times(events, "signal"))  # One ends first.
     blocks = read_blocks(str(drifting), load_settings(**feed))
     assert all(block.sound for block in blocks if block.now < events[-1]["time"] - 8)
+
+
+def test_frames_that_are_late_up_to_the_end_are_told_as_dropped(ffmpeg, tmp_path):
+    ffmpeg("-f", "lavfi", "-i", "testsrc2=s=64x48:d=6", "-g", 5, path := tmp_path / "a.ts")
+    file, overdue = io.BytesIO(data := path.read_bytes()), threading.Event()
+
+    def read(size):
+        if file.tell() > 0.7 * len(data):
+            overdue.wait(60)
+        return file.read(min(size, 1880))
+
+    events, feed = [], SimpleNamespace(read=read, close=file.close)
+    for event in streamsal.analyze(feed, only="saliency", input={"live": True, "timeout": 60}):
+        events.append(event.to_dict())
+        if event.time > 6:
+            overdue.set()
+    assert any(e["start"] + e["duration"] == pytest.approx(6) for e in of(events, "dropped"))
