@@ -1,5 +1,6 @@
 """Opening containers with PyAV, and making parts of them."""
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
@@ -21,9 +22,12 @@ from streamsal.ingest.settings import InputSettings
 from streamsal.ingest.sound import auditioned
 from streamsal.ingest.tracks import Tracks, usual_rate
 
+log = logging.getLogger(__name__)
+
 _DISCONTINUOUS = 0x200  # AVFMT_TS_DISCONT
 _QUICK_PROBE = {"analyzeduration": "1500000", "fpsprobesize": "8"}
 _MOST_RESYNCS = 1 << 15  # Some demuxers give up after each 64 kB of junk.
+_UNANNOUNCED = ("flv", "live_flv", "mpeg")  # A track may begin anywhere in these.
 _MOST_BEFORE_MEDIA = 256  # Packets of subtitles and splice messages.
 
 
@@ -63,6 +67,8 @@ class Opener:
         packets = _packets(container, 0 if self.is_feed else _MOST_RESYNCS)
         if container.format.name == "mxf" and tracks.video:
             packets = _without_reordering_delay(packets, tracks.video)
+        if container.format.name in _UNANNOUNCED and not (tracks.video and tracks.audio):
+            packets = _noticing_late(packets, container, "audio" if tracks.video else "video")
         if may_jump:
             chosen = {stream.index for stream in (tracks.video, tracks.audio) if stream}
             packets = repair_timestamp_outliers(packets, chosen)
@@ -156,6 +162,18 @@ def _packets(container: InputContainer, resyncs: int) -> Iterator[Any]:
             return
         else:
             return
+
+
+def _noticing_late(packets: Iterator[Any], container: InputContainer, kind: Any) -> Iterator[Any]:
+    """PyAV passes over a track that appears after the opening, and trips when asked for it."""
+    for packet in packets:
+        yield packet
+        try:
+            container.streams.best(kind)
+        except IndexError:
+            log.warning("a late %s track is not read; remux the source to read it", kind)
+            break
+    yield from packets
 
 
 def _without_reordering_delay(packets: Iterator[Any], video: Any) -> Iterator[Any]:

@@ -259,3 +259,32 @@ def test_padding_after_all_that_an_mp3_states_is_no_loss(made, tmp_path):
 def test_a_flac_that_was_trimmed_by_copying_is_whole(made, ffmpeg, tmp_path, caplog):
     ffmpeg("-i", made("a.flac"), "-t", 5, "-c", "copy", path := tmp_path / "a.flac")
     assert not of(analysed(path, **ONLY), "gap") and "was trimmed at 5." in caplog.text
+
+
+def test_a_track_that_no_header_announces_is_named(made, ffmpeg, tmp_path, caplog):
+    inputs = "-i", made("a.mp4"), "-itsoffset", 30, "-i", made("a.mp4")
+    ffmpeg(
+        *inputs, "-map", "0:v", "-map", "1:a", "-c", "copy", "-t", 40, path := tmp_path / "a.flv"
+    )
+    analysed(path, **ONLY)
+    assert not caplog.text
+    ffmpeg(
+        *inputs,
+        "-map",
+        "0:v",
+        "-map",
+        "1:a",
+        "-c:v",
+        "copy",
+        "-c:a",
+        "mp3",
+        "-ar",
+        22050,
+        "-flvflags",
+        "no_metadata",
+        "-y",
+        path,
+    )
+    path.write_bytes(b"FLV\1\1" + path.read_bytes()[5:])
+    analysed(path, **ONLY)
+    assert caplog.text.count("a late audio track is not read") == 1
