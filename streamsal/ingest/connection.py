@@ -346,6 +346,9 @@ class Connection:
         timeout = self._settings.timeout
         limits: Any = (timeout + _PROBING, timeout) if remote else None
         if self._scheme.startswith("http"):  # A seek is a whole request, so time the socket.
+            from streamsal.ingest.protocols.web import tls_options
+
+            options |= tls_options(self._settings.options)
             options["rw_timeout"] = str(round(timeout * 1e6))
             limits = limits and (timeout + _PROBING, None)
         return self._opener.open(target, format, limits, **options)

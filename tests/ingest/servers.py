@@ -2,6 +2,8 @@
 
 import http.server
 import socket
+import ssl
+import subprocess
 import threading
 from contextlib import contextmanager, suppress
 
@@ -61,6 +63,17 @@ def failing(page, *statuses):
     """A page that first answers with these statuses."""
     answers = list(statuses)
     return lambda _: answers.pop(0) if answers else page
+
+
+def self_signed(openssl, certificate):
+    """A server's context for loopback, whose certificate is written to that path."""
+    request = f"req -x509 -newkey rsa:2048 -nodes -subj /CN={certificate.name} -addext"
+    written = "-keyout", (key := f"{certificate}.key"), "-out", certificate
+    command = [openssl, *request.split(), "subjectAltName=IP:127.0.0.1", *written]
+    subprocess.run(command, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    return tls
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import subprocess
 import psutil
 import pytest
 
-from tests.ingest.servers import files, follow, states, until_failure, web_server
+from tests.ingest.servers import files, follow, self_signed, states, until_failure, web_server
 from tests.support import CUTS, analysed, of, times, wait_until
 
 
@@ -80,3 +80,21 @@ def test_a_segment_that_fails_is_a_gap(manifest, track):
     assert (gap["time"], gap["duration"]) == pytest.approx((4, 2), abs=0.2)
     assert (times(events), of(events, "signal")) == (pytest.approx(CUTS), [])
     assert "missing" in error
+
+
+@pytest.mark.parametrize("name", ["/a.mpd", "/a.mkv"])
+def test_ffmpeg_checks_certificates_too(manifest, recode, program, tmp_path, monkeypatch, name):
+    pages = files(manifest.parent) | {"/a.mkv": recode("a.mkv", "-c copy").read_bytes()}
+    good, bad = (self_signed(program("openssl"), tmp_path / each) for each in ("good", "bad"))
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "good"))
+    asked = []
+    with web_server(pages, asked, bad) as untrusted:
+        answers = [pages[name]]  # The second request is FFmpeg's.
+        moved = {
+            "/moved": lambda _: answers.pop() if answers else (302, {"Location": untrusted + name})
+        }
+        with web_server(pages | moved, tls=good) as site:
+            assert times(analysed(site + name, only="shots")) == pytest.approx(CUTS)
+            until_failure(f"{site}/moved", only="shots")
+        assert not asked
+        assert analysed(untrusted + name, only="shots", input={"options": {"tls_verify": "0"}})

@@ -77,6 +77,8 @@ def dash_bridge(
     address: str, settings: InputSettings, stop: Event, idle: Callable[[], None], *, ends: bool
 ) -> Iterator[Bridge]:
     """Every track of the manifest at a URL or at `file:PATH`."""
+    from streamsal.ingest.protocols.web import tls_options
+
     if not (ffmpeg := shutil.which("ffmpeg")):
         raise StreamsalError("DASH needs ffmpeg on the PATH")
     options = {name: settings.options[name] for name in _PASSED_ON if name in settings.options}
@@ -86,6 +88,8 @@ def dash_bridge(
         protocols += ",file"
     else:  # Older versions skip the list of protocols for segments, and test only this.
         options["allowed_extensions"] = "none"
+    if address.startswith("http"):
+        options |= tls_options(settings.options)
     # The address goes in through a script on standard input, to stay out of the process list.
     script = ["ffconcat version 1.0", f"file {_quote(address)}"]
     script += [f"option {name} {_quote(value)}" for name, value in options.items()]

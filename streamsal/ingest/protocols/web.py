@@ -52,11 +52,8 @@ class WebClient:
             self._add_cookies(line)
         proxy = options.get("http_proxy")
         self._proxies = {"http": proxy, "https": proxy} if proxy else {}
-        self._verify: bool | str = options.get("ca_file", True)
-        if isinstance(self._verify, str) and not os.path.exists(self._verify):
-            raise UsageError("the ca_file of input.options does not exist")
-        if options.get("tls_verify", "1").lower() in ("0", "false"):
-            self._verify = False
+        self._verify = _authorities(options) or False
+        if not self._verify:
             warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
 
     def close(self) -> None:
@@ -145,6 +142,22 @@ class WebClient:
             if time.monotonic() > deadline:
                 raise TimeoutError
             yield chunk
+
+
+def tls_options(options: dict[str, str]) -> dict[str, str]:
+    """Those that make FFmpeg check certificates as `WebClient` does. By itself it checks none."""
+    found = _authorities(options)
+    return {"tls_verify": "1", "ca_file": found} if found else {}
+
+
+def _authorities(options: dict[str, str]) -> str | None:
+    """The file to check certificates against, unless they are not to be checked."""
+    if "ca_file" in options and not os.path.exists(options["ca_file"]):
+        raise UsageError("the ca_file of input.options does not exist")
+    if options.get("tls_verify", "1").lower() in ("0", "false"):
+        return None
+    named = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")
+    return options.get("ca_file") or named or requests.utils.DEFAULT_CA_BUNDLE_PATH
 
 
 def read_body(response: requests.Response) -> Iterator[bytes]:

@@ -1,8 +1,6 @@
 """Playlists that have their end."""
 
 import io
-import ssl
-import subprocess
 from base64 import b64decode, b64encode
 
 import av
@@ -10,7 +8,7 @@ import pytest
 
 from streamsal import scte35
 from streamsal.ingest.decoding import pool
-from tests.ingest.servers import failing, files, states, until_failure, web_server
+from tests.ingest.servers import failing, files, self_signed, states, until_failure, web_server
 from tests.support import analysed, of, times
 
 FMP4 = "-hls_segment_type fmp4"
@@ -279,12 +277,7 @@ def test_the_login_stays_with_its_host_and_cookies_and_options_are_sent(package)
 
 
 def test_certificates_are_checked(package, program, tmp_path):
-
-    request = "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext"
-    command = [program("openssl"), *request.split(), "subjectAltName=IP:127.0.0.1"]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    tls = self_signed(program("openssl"), tmp_path / "cert")
     with web_server(package("-t 2"), tls=tls) as site:
         assert "not trusted" in until_failure(f"{site}/v.m3u8")[1]
         for options in ({"ca_file": str(tmp_path / "cert")}, {"tls_verify": "0"}):
