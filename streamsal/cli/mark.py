@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from itertools import chain, dropwhile
 from threading import Event
 from typing import TYPE_CHECKING, Annotated
@@ -119,13 +119,29 @@ def _mark_recording(
         if chunks is not None:
             path = resources.enter_context(spool(chunk for chunk, _ in chunks))
             settings = _for_copy(settings, source, live=False)
-        try:
+        with _named_as(path, public_name(source)):
             programme, breaks = find_breaks(path, settings)
-        except StreamsalError as error:
-            raise type(error)(str(error).replace(path, public_name(source))) from None
         mark_recording(path, programme.started.program, breaks, settings.breaks.preroll, output)
     programme.started.url = public_name(source)
     show_breaks(programme, breaks)
+
+
+@contextmanager
+def _named_as(copy: str, name: str) -> Iterator[None]:
+    """What is logged or raised of a source's copy speaks of the source."""
+
+    def rename(record: logging.LogRecord) -> bool:
+        record.msg, record.args = record.getMessage().replace(copy, name), ()
+        return True
+
+    with ExitStack() as filters:
+        for handler in logging.getLogger().handlers:
+            handler.addFilter(rename)
+            filters.callback(handler.removeFilter, rename)
+        try:
+            yield
+        except StreamsalError as error:
+            raise type(error)(str(error).replace(copy, name)) from None
 
 
 def _mark_feed(
@@ -190,11 +206,8 @@ def _analyse(pipe: str, source: str, settings: "Settings", line: "DelayLine") ->
     for handler in logging.getLogger().handlers:  # The receiver tells of outages, by the true name.
         handler.addFilter(lambda record: pipe not in record.getMessage())
     # No cue waits for standard output, or is lost with it.
-    with ThreadPoolExecutor(1, "streamsal-print") as printer:
-        try:
-            Engine(pipe, settings, line.note_progress).run(emit)
-        except StreamsalError as error:
-            raise type(error)(str(error).replace(pipe, public_name(source))) from None
+    with ThreadPoolExecutor(1, "streamsal-print") as printer, _named_as(pipe, public_name(source)):
+        Engine(pipe, settings, line.note_progress).run(emit)
 
 
 def _for_copy(settings: "Settings", source: str, *, live: bool) -> "Settings":

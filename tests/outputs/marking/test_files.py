@@ -265,6 +265,7 @@ def test_a_remuxed_source_keeps_its_description_and_its_lost_rotation_is_named(
     options = "-t 1 -map 0:v -map 0:a -map 0:a -c copy -metadata:s:2 language=eng"
     turned = data / "clips/flickr_tang_rot90.mp4"
     ffmpeg("-i", turned, *options.split(), "-disposition:2", "visual_impaired", source)
-    assert "no rotation tag" in cli("mark", source, "-o", marked).stderr
+    said = cli("mark", source, "-o", marked).stderr
+    assert "no rotation tag" in said and f"{source}: analysing sound track" in said
     with av.open(marked) as file:
         assert file.streams[2].disposition & av.stream.Disposition.visual_impaired
