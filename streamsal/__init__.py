@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from streamsal.errors import StreamsalError, UsageError
+from streamsal.errors import IncompleteError, StreamsalError, UsageError
 from streamsal.redaction import redact_own_logs
 
 if TYPE_CHECKING:
@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from streamsal.stream.operator import Operator, Ticked
 
 __all__ = [
-    "Analysis", "Block", "Caption", "Content", "Custom", "Event", "Features", "Operator",
-    "Programme", "Row", "Saliency", "Scene", "Setup", "Shot", "Signal", "Skim", "StillEmbedder",
-    "StreamsalError", "Ticked", "Track", "UsageError", "analyze", "check_operator", "load",
-    "subscribe",
+    "Analysis", "Block", "Caption", "Content", "Custom", "Event", "Features", "IncompleteError",
+    "Operator", "Programme", "Row", "Saliency", "Scene", "Setup", "Shot", "Signal", "Skim",
+    "StillEmbedder", "StreamsalError", "Ticked", "Track", "UsageError", "analyze",
+    "check_operator", "load", "subscribe",
 ]  # fmt: skip
 
 # Each name is imported on first use, so that a command loads only what it needs.

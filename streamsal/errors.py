@@ -1,6 +1,11 @@
 """Failures that a user can act on. Each message is one line that names the cause."""
 
+from typing import TYPE_CHECKING
+
 from streamsal.redaction import redact
+
+if TYPE_CHECKING:
+    from streamsal.programme import Programme
 
 
 class StreamsalError(Exception):
@@ -16,3 +21,9 @@ class UsageError(StreamsalError):
     """An argument or a setting is wrong."""
 
     exit_status = 2
+
+
+class IncompleteError(StreamsalError):
+    """A source has lost its end or much of its length. `programme` is what there is of it."""
+
+    programme: "Programme"

@@ -123,6 +123,9 @@ class Cue(Event, kw_only=True, tag="cue"):
     segments: list[dict[str, Any]] = []
 
 
+JUMP = "the timestamps jumped"  # The reason for a gap in which no time is lost.
+
+
 class Stream(Event, kw_only=True, tag="stream"):
     """News of the stream itself. Details that do not apply to `state` are None."""
 

@@ -86,6 +86,10 @@ class FrameIndex:
         found = self._stamps[at] if at < len(self._stamps) else None
         return next(iter(found.times[found.numbers == number].tolist()), None) if found else None
 
+    def count(self, start: float, end: float) -> int:
+        """The frames between two times."""
+        return sum(int(((s.times >= start) & (s.times < end)).sum()) for s in self._stamps)
+
     def nearest(self, time: float) -> float:
         """The time of the frame that is nearest to `time`, if one is within a frame's length."""
         at = self._chunk_at(time)

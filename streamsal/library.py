@@ -58,6 +58,7 @@ def load(
     """A whole source with its shots, scenes and words, or a saved analysis of one.
 
     It takes what `analyze` does. `analysis` names a file to read if it fits, and else to write.
+    A source that is badly damaged raises `IncompleteError`, whose `programme` is what is there.
     """
     from streamsal.pipeline.survey import reopen, survey
     from streamsal.plugins import supplied_analyses
@@ -67,10 +68,10 @@ def load(
     if isinstance(source, str) and is_analysis(source):
         if analysis or operators:
             raise UsageError("analysis and operators need the video, not its saved analysis")
-        return reopen(source, _table(config, settings))
-    chosen = parse_settings(_table(config, settings))
+        return reopen(source, _table(config, settings)).require_whole()
+    chosen = replace(parse_settings(_table(config, settings)), only=None)
     saved = None if analysis is None else Path(analysis)
-    return survey(source, replace(chosen, only=None), None, saved, supplied_analyses(operators))
+    return survey(source, chosen, None, saved, supplied_analyses(operators)).require_whole()
 
 
 def _source(source: Any, sound: Any, sample_rate: int | None) -> Source:

@@ -49,7 +49,9 @@ def command(
         input={"program": program},
         breaks={"count": count, "every": every},
     )
-    show_breaks(*find_breaks(source, settings))
+    programme, breaks = find_breaks(source, settings)
+    show_breaks(programme, breaks)
+    programme.require_whole()
 
 
 def find_breaks(source: str, settings: "Settings") -> tuple["Programme", list["Break"]]:

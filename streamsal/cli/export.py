@@ -70,7 +70,7 @@ def command(
     assignments: Assignments = None,
 ) -> None:
     """Turn saved results or a video into a scene list, edit list or chapters."""
-    from streamsal.cli.results import events_of, is_media, programme_of
+    from streamsal.cli.results import events_in, events_of, is_media, programme_of
     from streamsal.outputs.exports.cutlist import Choices
     from streamsal.outputs.exports.formats import TABLE, check_request, export, format_for
     from streamsal.outputs.exports.saved import KINDS
@@ -92,13 +92,20 @@ def command(
     check_request(what, to, choices)
     if choices.rate and is_sequence(events):
         assignments = [*(assignments or ()), f"input.rate='{choices.rate}'"]
+    analysis = KINDS[what].analysis
+    only = {} if to == TABLE else {"only": [analysis]}
+    programme = programme_of(events, config, assignments, **only) if is_media(events) else None
     if to != TABLE:
-        found = events_of(events, KINDS[what].analysis, config, assignments)
+        found = (
+            events_in(programme, analysis)
+            if programme
+            else events_of(events, analysis, config, assignments)
+        )
         text = export(found, what, to, choices, source=source, run=run)
-    elif is_media(events):
+    elif programme:
         from streamsal.outputs.exports.table import write_table
 
-        text = write_table(programme_of(events, config, assignments), what, choices)
+        text = write_table(programme, what, choices)
     else:
         raise UsageError("events hold no measures, so a table needs the video or its analysis")
     content = text.encode(errors="replace")
@@ -108,3 +115,5 @@ def command(
     else:
         sys.stdout.buffer.write(content)
         sys.stdout.buffer.flush()
+    if programme:
+        programme.require_whole()

@@ -122,8 +122,10 @@ def _mark_recording(
         with _named_as(path, public_name(source)):
             programme, breaks = find_breaks(path, settings)
         mark_recording(path, programme.started.program, breaks, settings.breaks.preroll, output)
-    programme.started.url = public_name(source)
+    programme.started.url, reason = public_name(source), programme.ended.reason
+    programme.ended.reason = reason and reason.replace(path, public_name(source))
     show_breaks(programme, breaks)
+    programme.require_whole()
 
 
 @contextmanager

@@ -67,3 +67,4 @@ def command(
         link = report.video_link(source if source == "-" else input_path(source), output)
         partial.write_bytes(report.render_report(values, images, link))
     log.info("wrote %s", output)
+    programme.require_whole()

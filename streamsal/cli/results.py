@@ -31,6 +31,10 @@ def events_of(
             raise UsageError("--config and --set need the video, not its saved events")
         return read_events(source)
     programme = programme_of(source, config, assignments, only=[analysis])
+    return events_in(programme.require_whole(), analysis)
+
+
+def events_in(programme: "Programme", analysis: str) -> list[AnyEvent]:
     return programme.with_skim() if analysis == "skim" else programme.events
 
 
@@ -56,7 +60,7 @@ def whole_programme_of(
     refuse_excerpt(gather_settings(config, assignments))
     programme = programme_of(source, config, assignments, **flags)
     refuse_excerpt(programme.settings)
-    return programme
+    return programme.require_whole()
 
 
 def refuse_excerpt(settings: "Settings") -> None:

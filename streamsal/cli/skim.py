@@ -137,6 +137,7 @@ def command(
     length = sum(segment.end - segment.time for segment in segments)
     done = f"wrote {output}:" if output else "selected"
     log.info("%s %s of %s", done, clock(length), clock(programme.duration))
+    programme.require_whole()
 
 
 def parse_ranges(texts: list[str] | None) -> list[list[float]] | None:

@@ -57,7 +57,7 @@ def command(
         examples, labels = [], []
         for number, (source, marked) in enumerate(zip(pairs[::2], ranges, strict=True), 1):
             with progress_bar(f"source {number} of {len(ranges)}") as progress:
-                programme = gather(survey(source, settings, progress).values)
+                programme = gather(survey(source, settings, progress).require_whole().values)
             labels.append(marked.by_step(programme.now))
             examples.append(describe_programme(programme.curves, len(labels[-1])))
         model = train(np.concatenate(examples), np.concatenate(labels), neighbours)

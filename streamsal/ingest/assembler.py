@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from streamsal import scte35
 from streamsal.errors import StreamsalError
-from streamsal.events import Stream
+from streamsal.events import JUMP, Stream
 from streamsal.frame_index import ABSENT
 from streamsal.ingest.captions.reader import CaptionReader
 from streamsal.ingest.continuity import Continuity
@@ -297,9 +297,7 @@ class Assembler:
         if timed.after_loss:
             cutter.missing_until = max(cutter.missing_until, time + _FEED_PATIENCE)
         elif timed.gap is not None and not self._fresh:
-            self._continuity.announce(
-                "gap", duration=round(timed.gap, 3), reason="the timestamps jumped"
-            )
+            self._continuity.announce("gap", duration=round(timed.gap, 3), reason=JUMP)
         if timed.packet and timed.role in ("video", "audio"):
             cutter.note_skew(timed.role, time)
         if timed.packet and self._recorder:

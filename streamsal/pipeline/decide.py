@@ -27,7 +27,10 @@ _FEED_TICKS = 240
 
 
 class Decider:
-    """With `keep`, every tick's values go there too, and `index` holds all frames."""
+    """With `keep`, every tick's values go there too, and `index` holds all frames.
+
+    What is kept of a source that fails on the way is of use, so only `ended` then tells of that.
+    """
 
     def __init__(
         self,
@@ -83,7 +86,7 @@ class Decider:
                 if self._background is not None:
                     self._background.finish()
                 self._send([ended] if ended else [])
-                if error:
+                if error and not (self._keep and ended and exit_status == 1):
                     raise (UsageError if exit_status == 2 else StreamsalError)(error)
 
     def _begin(self, begin: Begin) -> None:

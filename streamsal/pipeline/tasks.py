@@ -54,7 +54,8 @@ class Save(Events, tag=True):
 
         path = self.result(paths.output, source_name(source, settings.name))
         with bars("analysing") as progress, whole_file(path) as empty:
-            survey(source, settings, progress, empty)
+            programme = survey(source, settings, progress, empty)
+        programme.require_whole()
         return 1
 
 
@@ -102,7 +103,9 @@ class _Cut(Struct, kw_only=True):
                 programme = survey(source, settings, progress, paths.analysis)
             programme.source = source
             listed = read_edits(paths.edit, programme, self.by) if paths.edit else None
-            return self._write(programme, folder, listed, bars)
+            count = self._write(programme, folder, listed, bars)
+        programme.require_whole()
+        return count
 
     def _write(
         self, programme: "Programme", folder: "Folder", listed: "list[Part] | None", bars: Bars
@@ -130,8 +133,10 @@ class Split(_Cut, tag=True, kw_only=True):
         parts = bound(parts, programme.rate, self.min_length, self.max_length)
         with bars("splitting") as progress:
             titled = self.by == "scenes"
-            write_clips(programme, folder, parts, copy=self.copy, titled=titled, progress=progress)
-        return len(parts)
+            rows = write_clips(
+                programme, folder, parts, copy=self.copy, titled=titled, progress=progress
+            )
+        return len(rows)
 
 
 class Stills(_Cut, tag=True, kw_only=True):
@@ -149,11 +154,11 @@ class Stills(_Cut, tag=True, kw_only=True):
         self, programme: "Programme", folder: "Folder", listed: "list[Part] | None", bars: Bars
     ) -> int:
         from streamsal.outputs.video.gallery import Gallery
-        from streamsal.programme.parts import divide, list_parts
+        from streamsal.programme.parts import divide, list_parts, without_gaps
 
         if not programme.has_picture:
             raise StreamsalError(f"{programme.started.url} has no picture")
-        whole = listed or list_parts(programme, self.by, trim=True)
+        whole = without_gaps(programme, listed or list_parts(programme, self.by, trim=True))
         parts = [piece for part in whole for piece in divide(part, programme.rate, self.count)]
         gallery = Gallery(folder, f".{self.format}", self.width, self.heat, self.sheet)
         with bars("stills", media=False) as progress:

@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, Literal
 
 from streamsal.errors import StreamsalError
 from streamsal.events import Shot
+from streamsal.stream.spans import Spans
 
 if TYPE_CHECKING:
     from streamsal.programme.programme import Programme
 
 Unit = Literal["shots", "scenes"]
+
+_LONGEST_HELD = 2.0  # Seconds. Through a shorter gap, a clip holds its last picture.
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,21 @@ def _on_frame(programme: "Programme", time: float, late: float) -> float:
     if not programme.has_picture or nearest == round(time + late, 6):  # No frame is near.
         return time
     return min((nearest, programme.end), key=lambda edge: abs(edge - time - late))
+
+
+def without_gaps(programme: "Programme", parts: list[Part]) -> list[Part]:
+    """What lies on either side of a long gap, and no part that has nothing else."""
+    gaps, least = Spans(programme.gaps), float(0.5 / programme.rate)
+    long = Spans(gap for gap in gaps if gap[1] - gap[0] > _LONGEST_HELD)
+    kept = []
+    for part in parts:
+        for start, end in long.gaps(part.start, part.end):
+            if not gaps.edges(start, end) or Spans(gaps.gaps(start, end)).total > least:
+                confidence = part.confidence if start == part.start else None
+                kept.append(Part(part.index, start, end, confidence))
+    if parts and not kept:
+        raise StreamsalError("all that was asked for lies in gaps of the source")
+    return kept
 
 
 def in_passes(parts: list[Part]) -> list[list[int]]:

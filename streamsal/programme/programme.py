@@ -4,18 +4,19 @@ from collections.abc import Iterable
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from streamsal.errors import StreamsalError, UsageError
-from streamsal.events import AnyEvent, Event, Scene, Shot, Skim, Stream, shifted
+from streamsal.errors import IncompleteError, StreamsalError, UsageError
+from streamsal.events import JUMP, AnyEvent, Event, Scene, Shot, Skim, Stream, shifted
 from streamsal.frame_index import FrameIndex
 from streamsal.programme.parts import Part, list_parts, on_frames_of
 from streamsal.programme.table import Row, Table
 from streamsal.settings import Settings, merge, parse_settings
 from streamsal.stream.block import Block, Caption, Word
+from streamsal.stream.spans import Spans
 from streamsal.timecode import to_timecode
 
 E = TypeVar("E", bound=Event)
@@ -74,6 +75,27 @@ class Programme:
     @property
     def captions(self) -> list[Caption]:
         return self._in_source_time(self.values.captions)
+
+    @cached_property
+    def gaps(self) -> list[tuple[float, float]]:
+        """The start and end of each stretch of which the pictures, or else the sound, are lost."""
+        found = Spans()
+        for gap in self.values.select(Stream):
+            if gap.state == "gap" and gap.duration and gap.reason != JUMP:
+                start = gap.time if gap.start is None else gap.start
+                end = start + gap.duration
+                shown = self.has_picture and self.index.count(start, end)
+                if shown < gap.duration * self.rate / 2:  # Else only the sound is lost.
+                    found.add(round(self.start + start, 6), self.nearest(self.start + end))
+        return list(found)
+
+    def require_whole(self) -> Self:
+        """Raises if `run` would have failed on its source. Call it once all is written."""
+        if self.ended.reason:
+            error = IncompleteError(self.ended.reason)
+            error.programme = self
+            raise error
+        return self
 
     @cached_property
     def table(self) -> Table:
@@ -142,16 +164,19 @@ class Programme:
         from streamsal.skim.whole import select_skim
 
         settings = settings or self.settings
+        pinned = Spans(settings.skim.pin)
+        lost = (part for gap in self.gaps for part in pinned.gaps(*gap))
+        skim = replace(settings.skim, exclude=(*settings.skim.exclude, *lost))
         segments = select_skim(
             self.values,
             settings.saliency,
-            settings.skim.counted_from(self.start),
+            skim.counted_from(self.start),
             ratio=settings.ratio,
             duration=duration,
             embed=load_embedder(settings.plugins, settings.skim.about),
         )
         spans = [(self.start + segment.time, self.start + segment.end) for segment in segments]
-        edges = [*self.edges, *(edge for span in settings.skim.exclude for edge in span)]
+        edges = [*self.edges, *(edge for span in skim.exclude for edge in span)]
         spans = on_frames(spans, skim_rate(self.rate), edges, self.end)
         chosen = [
             self.stamp(replace(old, time=start - self.start, end=end - self.start))

@@ -6,7 +6,7 @@ import random
 import av
 import pytest
 
-from streamsal import StreamsalError
+from streamsal import IncompleteError, StreamsalError, load
 from tests.ingest.servers import until_failure
 from tests.support import analysed, of, parsed, times
 
@@ -121,8 +121,7 @@ def test_a_small_loss_passes_with_one_line_and_clips_keep_their_times(made, ffmp
     assert len(of(parsed(done.stdout), "gap")) == 1
     folder = tmp_path / "clips"
     assert cli("split", holed, "--by", "shots", "-o", folder).returncode == 0
-    with av.open(sorted(folder.glob("*.mp4"))[-2]) as clip:
-        levels = [frame.to_ndarray(format="yuv444p")[1].mean() for frame in clip.decode(video=0)]
+    levels = colours(sorted(folder.glob("*.mp4"))[-2])
     assert len(levels) == 75 and max(levels) - min(levels) < 5
 
 
@@ -288,3 +287,44 @@ def test_a_track_that_no_header_announces_is_named(made, ffmpeg, tmp_path, caplo
     path.write_bytes(b"FLV\1\1" + path.read_bytes()[5:])
     analysed(path, **ONLY)
     assert caplog.text.count("a late audio track is not read") == 1
+
+
+def colours(path):
+    with av.open(path) as clip:
+        return [frame.to_ndarray(format="yuv444p")[1].mean() for frame in clip.decode(video=0)]
+
+
+@pytest.mark.parametrize(("name", "how", "stop"), [("a.ts", "zeros", 0.65), ("a.mp4", "cut", 1)])
+def test_load_raises_with_what_is_there_and_so_does_its_analysis(made, tmp_path, name, how, stop):
+    holed, saved = damaged(made(name), tmp_path, how, 0.3, stop), tmp_path / "saved"
+    for source, analysis in ((holed, saved), (saved, None), (holed, saved)):
+        with pytest.raises(IncompleteError, match=r"missing|cut short") as raised:
+            load(source, analysis=analysis)
+    programme = raised.value.programme
+    ((start, end),) = programme.gaps
+    assert 5 < start < 15 and end > 25
+    clips = programme.split(tmp_path / "clips")
+    assert sum(clip.duration for clip in clips) == pytest.approx(SECONDS - end + start, abs=0.3)
+    for clip in clips:
+        levels = colours(tmp_path / "clips" / clip.file)
+        assert len(levels) <= round(25 * clip.duration) < len(levels) + 4
+        assert max(levels) - min(levels) < 5
+    for row in (*clips, *programme.skim(ratio=0.6)):
+        assert row.end < start + 0.05 or row.start > end - 0.05
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "written"),
+    [
+        ("skim", "a.mp4", "a.mp4"),
+        ("stills", "a", "a/a-shot-stills.json"),
+        ("report", "a.html", "a.html"),
+        ("export", "a.csv", "a.csv"),
+        ("mark", "b.ts", "b.ts"),
+    ],
+)
+def test_commands_write_what_is_there_and_then_fail(made, cli, tmp_path, command, output, written):
+    holed = damaged(made("a.ts"), tmp_path, "zeros", 0.3, 0.65)
+    done = cli(command, holed, "-o", tmp_path / output)
+    assert done.returncode == 1 and "are missing" in done.stderr.splitlines()[-1]
+    assert (tmp_path / written).stat().st_size

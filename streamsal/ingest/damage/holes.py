@@ -18,6 +18,10 @@ from streamsal.ingest.parts import Hole, Part
 _MOST_HELD = 256
 
 
+class CutShort(StreamsalError):
+    """Raised after the last packet that there is."""
+
+
 def with_holes(part: Part) -> Iterator[Any]:
     """A `Hole` stands where packets are lost. After the last, a file that is cut short raises."""
     if part.live:  # Looking ahead would delay a feed. Its losses are left to the clock.
@@ -27,9 +31,9 @@ def with_holes(part: Part) -> Iterator[Any]:
     return _widen(packets if part.segmented else _check_end(part, StatedEnd(part), packets), leader)
 
 
-def cut_short(reached: float, missing: float) -> StreamsalError:
+def cut_short(reached: float, missing: float) -> CutShort:
     whole = f" of {reached + missing:.1f} s" if missing else ""
-    return StreamsalError(f"it is damaged or cut short: it ends at {reached:.1f} s{whole}")
+    return CutShort(f"it is damaged or cut short: it ends at {reached:.1f} s{whole}")
 
 
 def _find_holes(part: Part) -> Iterator[Any]:

@@ -1,6 +1,6 @@
 """The compressed picture and sound of a source or a recording, on the engine's clock."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from threading import Event
@@ -11,9 +11,16 @@ import av
 from streamsal.errors import StreamsalError
 from streamsal.ingest.clock import MediaClock
 from streamsal.ingest.connection import Connection
+from streamsal.ingest.damage.holes import CutShort
 from streamsal.ingest.failures import describe, explain
 from streamsal.ingest.pace import SECOND
-from streamsal.ingest.packets import TimedPacket, clocked_parts, timed_packets
+from streamsal.ingest.packets import (
+    KEY_FRAME_WAIT,
+    Missed,
+    TimedPacket,
+    clocked_parts,
+    timed_packets,
+)
 from streamsal.ingest.parts import Part
 from streamsal.ingest.recording import (
     Recording,
@@ -60,13 +67,26 @@ def source_packets(source: str, settings: Settings, origin: int) -> Packets:
                     for stream, format in formats.items()
                 }
                 yield from _placed(list(feeds.values()))
-                for timed in timed_packets(part, clock):
-                    if not isinstance(timed, TimedPacket) or timed.packet is None:
-                        continue
-                    if feed := feeds.get(timed.packet.stream):
+                for timed in _decodable(timed_packets(part, clock)):
+                    if timed.packet is not None and (feed := feeds.get(timed.packet.stream)):
                         yield FootagePacket((timed.time - origin) / SECOND, timed.packet, feed)
+    except CutShort:
+        return  # The analysis has found that too, and tells of it.
     except (av.FFmpegError, OSError, EOFError) as error:
         raise StreamsalError(f"cannot read {describe(source)}: {explain(error)}") from None
+
+
+def _decodable(packets: Iterator[TimedPacket | Missed]) -> Iterator[TimedPacket]:
+    """After a hole, pictures resume at a key frame, as they do for the analysis."""
+    resume_by = None
+    for timed in packets:
+        if isinstance(timed, Missed):
+            resume_by = timed.end + KEY_FRAME_WAIT if timed.is_hole else resume_by
+        elif timed.role != "video":
+            yield timed
+        elif resume_by is None or timed.packet.is_keyframe or timed.clock > resume_by:
+            resume_by = None
+            yield timed
 
 
 def recorded_packets(recording: Recording, start: float = 0.0) -> Packets:

@@ -19,7 +19,7 @@ from streamsal.outputs.video.spool import open_footage
 from streamsal.outputs.video.subtitles import retime
 from streamsal.outputs.video.writer import ClipWriter, open_mp4
 from streamsal.programme import Programme, Row
-from streamsal.programme.parts import Part, in_passes
+from streamsal.programme.parts import Part, in_passes, without_gaps
 from streamsal.stream.block import Caption
 from streamsal.text.titles import make_titles
 
@@ -35,6 +35,7 @@ def write_clips(
 ) -> list[Row]:
     """Writes the manifest last, and returns its rows."""
     source, settings, captions = programme.source or "", programme.settings, programme.captions
+    parts = without_gaps(programme, parts)
     rows = programme.table.rows(parts)
     paths = [folder.file(row, number, len(rows), ".mp4") for number, row in enumerate(rows, 1)]
     reopen = partial(open_footage, source, settings, programme)
