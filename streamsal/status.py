@@ -13,6 +13,7 @@ class Status(Struct, kw_only=True):
     damaged: int = 0
     reconnections: int = 0
     connected: bool = False
+    ended: bool = False  # As a hub knows it. An earlier engine's `ended` does not count.
     delay: float = 0.0  # Wall seconds from a frame's arrival to the last decision on it.
     queue: int = 0  # Ticks that wait for the costly analysis.
     # For how many seconds there has now been black, silence and freeze; empty if none is sought.

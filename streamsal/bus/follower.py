@@ -16,14 +16,20 @@ _PACE_SECONDS = 2 / wire.MAX_REQUESTS_PER_SECOND
 
 
 class Follower:
-    """With `from_now`, the cursor starts at the moment of creation, on the engine's clock."""
+    """With `from_now`, the cursor starts `back` seconds before creation, on the engine's clock."""
 
     def __init__(
-        self, client: Client, request: EventsRequest, after: Event | None, *, from_now: bool
+        self,
+        client: Client,
+        request: EventsRequest,
+        after: Event | None,
+        *,
+        from_now: bool,
+        back: float = 0,
     ) -> None:
         self._client, self._request = client, request
         self._created = time.monotonic()
-        self._from_now = from_now
+        self._from_now, self._back = from_now, back
         # The last `seq` seen, by source and, under a filter, by type. "" stands for any type.
         self._seen: dict[tuple[str, str], int] = {}
         self._first = None if from_now or after else request.from_seq - 1  # For other sources.
@@ -31,6 +37,7 @@ class Follower:
         self._states: dict[str, str] = {}
         self._silent = self._journal_failing = False
         self.gaps = 0
+        self.stored: list[float] = []  # When each event of the latest page was emitted.
         if after:
             request.after = Cursor(after.source, after.run, after.seq)
             self._seen[after.source, ""] = after.seq
@@ -47,7 +54,7 @@ class Follower:
                 client.wait(wire.HEARTBEAT_SECONDS)
                 continue
             if self._from_now and request.since is None:
-                request.since = max(beat.wall - (client.heard - self._created), 0)
+                request.since = max(beat.wall - (client.heard - self._created) - self._back, 0)
             asked = time.monotonic()
             if not (answer := client.ask(request)):
                 continue
@@ -59,6 +66,7 @@ class Follower:
                 self._check_continuity(event)
             if events and request.source:
                 request.from_seq = 0  # An engine that restarts without a journal counts anew.
+            self.stored = reply.stored
             yield events
             if reply.ended:
                 return

@@ -66,7 +66,7 @@ class SourceRegistry:
 
     def statuses(self) -> dict[str, Status]:
         return {
-            name: structs.replace(entry.status or Status(), connected=entry.up)
+            name: structs.replace(entry.status or Status(), connected=entry.up, ended=entry.ended)
             for name, entry in self._entries.copy().items()
             if not entry.retired
         }

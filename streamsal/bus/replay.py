@@ -9,7 +9,7 @@ from typing import Any
 import zmq
 
 from streamsal.bus import wire
-from streamsal.bus.journal import PAGE, Journal
+from streamsal.bus.journal import PAGE, Journal, Row
 from streamsal.bus.registry import SourceRegistry
 from streamsal.bus.wire import Cursor, EventsRequest, Reply, StatusRequest
 from streamsal.errors import StreamsalError
@@ -92,14 +92,14 @@ class Replay:
         # Before reading, so that the last event is sure to be among the rows.
         ended = request.until_end and self._registry.has_ended(request.source)
         rows = self._journal.read(held.position)
-        bodies = [row.body for row in rows if request.wants(row.source, row.type, row.seq)]
+        wanted = [row for row in rows if request.wants(row.source, row.type, row.seq)]
         if rows:
             held.position, held.after = rows[-1].id, rows[-1].cursor
         behind = len(rows) == PAGE
         last = (ended or closing) and not behind
-        if bodies or behind or last or now >= held.deadline:
+        if wanted or behind or last or now >= held.deadline:
             flags = {"gap": held.gap, "ended": ended and last, "closing": closing and last}
-            self._send(held.envelope, bodies, after=held.after, **flags)
+            self._send(held.envelope, wanted, after=held.after, **flags)
             del self._held[client]
             self._expected[client] = now if last else now + _ABSENT_SECONDS
 
@@ -112,6 +112,6 @@ class Replay:
         if len(self._held) >= MAX_READERS and client not in self._held:
             raise ValueError(f"over {MAX_READERS} readers at once")
 
-    def _send(self, envelope: list[bytes], bodies: list[bytes], **fields: Any) -> None:
-        header = wire.pack(Reply(engine=self._engine, **fields))
-        self._socket.send_multipart([*envelope, header, wire.pack_array(bodies)])
+    def _send(self, envelope: list[bytes], rows: list[Row], **fields: Any) -> None:
+        header = wire.pack(Reply(engine=self._engine, stored=[r.stored for r in rows], **fields))
+        self._socket.send_multipart([*envelope, header, wire.pack_array([r.body for r in rows])])

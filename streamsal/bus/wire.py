@@ -77,6 +77,7 @@ class Reply(Struct, kw_only=True):
     gap: bool = False  # The request's `after` is not kept, so what followed it may be lost.
     ended: bool = False  # The sources asked for have ended, and nothing of them is left to send.
     closing: bool = False  # The engine is stopping, and nothing is left to send.
+    stored: list[float] = []  # The Unix time at which each event was emitted.
     statuses: dict[str, Status] = {}
 
 

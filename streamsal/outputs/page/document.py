@@ -11,22 +11,27 @@ import msgspec
 
 from streamsal.events import Custom, Event
 
-_SCRIPTS = ("programme", "lanes", "timeline", "panels")
+_COMMON = ("programme", "lanes", "timeline", "panels")
+_SCRIPTS = {
+    "report": ("frames", "edits", "footage", "player", "gallery", "desk", "report"),
+    "live": ("wall", "live"),
+}
 # The fields that the page shows. It never sees the others, such as the source's URL.
 _FIELDS = {
     *("type", "time", "start", "end", "state", "kind", "transition", "confidence", "shot"),
     *("audio", "visual", "text", "fused", "score", "reasons", "reason", "command", "duration"),
-    *("frame_rate", "width", "height"),
+    *("frame_rate", "width", "height", "analyses", "speech"),
 }
 
 
 def render(mode: Literal["report", "live"], title: str, data: Any = None) -> bytes:
-    script = "\n".join(_static(f"{name}.js") for name in (*_SCRIPTS, mode))
+    script = "\n".join(_static(f"{name}.js") for name in (*_COMMON, *_SCRIPTS[mode]))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     reach = "connect-src 'self'" if mode == "live" else "media-src * blob: file:"
     page = Template(_static("page.html")).substitute(
         policy=f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; "
         f"img-src 'self' data:; {reach}",
+        mode=mode,
         title=html.escape(title),
         style=_static("page.css"),
         script=script,

@@ -1,62 +1,42 @@
 """The timeline page of a whole programme, as one file."""
 
 import base64
+import hashlib
 import html
-import math
 import os
-from bisect import bisect_right
 from collections.abc import Sequence
-from fractions import Fraction
-from functools import partial
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
-from msgspec.structs import replace
+import numpy as np
 
-from streamsal.events import AnyEvent, Scene, Shot, Skim, Stream
+from streamsal.events import Shot, Stream
+from streamsal.frame_index import ABSENT
+from streamsal.outputs.page.corrections import LIST_TYPE, corrected
 from streamsal.outputs.page.document import for_page, render
 from streamsal.programme import Programme
-from streamsal.programme.parts import Part, list_parts
 from streamsal.stream.block import Block, Word
 
 
-def page_values(programme: Programme, listed: list[Part] | None = None) -> Block:
-    """What the page shows, in the source's time.
-
-    Parts that are `listed` replace the shots if they cover the programme, and else the skim.
-    """
-    events = programme.with_skim()
-    if listed:
-        starts, ends = [*(p.start for p in listed), programme.end], [p.end for p in listed]
-        if all(map(partial(math.isclose, abs_tol=0.002), starts, [programme.start, *ends])):
-            events = _with_shots(events, starts[1:-1], programme)
-        else:
-            spans = sorted((part.start, part.end) for part in listed)
-            skim = [Skim(time=start, decided=end, end=end, score=1) for start, end in spans]
-            events = [*(event for event in events if not isinstance(event, Skim)), *skim]
+def page_values(programme: Programme, edit: Path | None = None) -> Block:
+    """What the page shows, in the source's time."""
+    events = corrected(programme, edit) if edit else programme.with_skim()
     words = [Word(0, word.start, word.end, word.text, word.weight) for word in programme.words]
     return Block(now=programme.end, events=events, words=words)
 
 
-def _with_shots(events: list[AnyEvent], times: list[float], programme: Programme) -> list[AnyEvent]:
-    """A boundary that was found keeps its event, and its scene."""
-    starts = [part.start for part in list_parts(programme, "shots")[1:]]
-    found = dict(zip(map(programme.nearest, starts), programme.transitions, strict=False))
-    shots = [
-        found.get(t) or Shot(time=t, decided=t, transition="cut", start=t, end=t, confidence=1)
-        for t in times
-    ]
-    numbers = {shot.time: number for number, shot in enumerate(shots, 1)}
-    scenes = [
-        replace(s, shot=numbers[s.time]) for s in programme.scene_changes if s.time in numbers
-    ]
-    return [*(event for event in events if not isinstance(event, Shot | Scene)), *shots, *scenes]
+def uneven_frames(programme: Programme) -> list[float]:
+    """When each frame is shown, unless that follows from the rate."""
+    found = [stamps.times[stamps.numbers != ABSENT] for stamps in programme.index.stamps]
+    times = np.concatenate([[], *found])
+    is_even = np.allclose(times * float(programme.rate), np.arange(len(times)), rtol=0, atol=0.1)
+    return [] if is_even else (programme.start + times).round(4).tolist()
 
 
 def notebook_frame(programme: Programme) -> str:
-    page = render_report(page_values(programme), [], None).decode()
-    style = "width: 100%; height: 40rem; border: 0"
-    return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
+    page = render_report(page_values(programme), [], None, uneven_frames(programme)).decode()
+    style, allowed = "width: 100%; height: 40rem; border: 0", "allow-scripts allow-downloads"
+    return f'<iframe sandbox="{allowed}" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 
 
 def shot_middles(programme: Block) -> list[float]:
@@ -85,22 +65,36 @@ def video_link(source: str, page: Path) -> str | None:
     return quote(os.fsencode(relative.replace(os.sep, "/")))
 
 
-def render_report(programme: Block, thumbnails: Sequence[bytes], video: str | None) -> bytes:
-    """The page. `thumbnails` holds a JPEG for each shot, or nothing."""
+def render_report(
+    programme: Block,
+    thumbnails: Sequence[bytes],
+    video: str | None,
+    frames: Sequence[float] = (),
+    *,
+    is_part: bool = False,
+) -> bytes:
+    """The page. `thumbnails` holds a JPEG for each shot, or nothing. See `uneven_frames`."""
     started = programme.select(Stream)[0]
-    starts = [0, *(shot.time for shot in programme.select(Shot))]
-    words: list[list[str]] = [[] for _ in starts]
-    for word in sorted(programme.words, key=lambda word: word.start):
-        words[max(bisect_right(starts, (word.start + word.end) / 2) - 1, 0)].append(word.text)
-    images = [f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}" for jpeg in thumbnails]
+    events = [for_page(event) for event in programme.events]
+    corrigible = [event for event in events if event["type"] in ("shot", "scene", "skim")]
+    words = sorted(programme.words, key=lambda word: word.start + word.end)
+    result = repr((started.source, programme.now, corrigible))
     data = {
-        "events": [for_page(event) for event in programme.events],
-        "shots": [
-            {"thumbnail": image, "words": " ".join(said)}
-            for image, said in zip(images or [""] * len(starts), words, strict=True)
+        # The browser keeps edits under this key, so they never land on another result.
+        "key": hashlib.sha256(result.encode()).hexdigest(),
+        "name": started.source,
+        "end": programme.now,
+        "events": events,
+        "words": [{"time": round((w.start + w.end) / 2, 3), "text": w.text} for w in words],
+        "thumbnails": [
+            {"time": time, "src": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}
+            for time, jpeg in zip(shot_middles(programme), thumbnails, strict=False)
         ],
+        "frames": frames,
         "video": video,
-        # Browsers count by a file's own timestamps, which need not begin at zero.
-        "origin": float((started.pts or 0) * Fraction(started.time_base or 0)) - started.time,
+        "videoName": video and unquote(video.rpartition("/")[2]),
+        "isPart": is_part,
+        "lead": started.lead or 0,
+        "listType": LIST_TYPE,
     }
     return render("report", started.source, data)

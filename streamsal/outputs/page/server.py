@@ -52,7 +52,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send("text/html; charset=utf-8", self.server.page)
         elif path == "/news":
             self._send("application/json", board.news(source, fields.get("cursor", "")))
-        elif path == "/preview" and (preview := board.preview(source)):
+        elif path == "/preview" and (preview := board.picture(source, _time(fields.get("at")))):
             self._send("image/jpeg", preview)
         else:
             self.send_error(HTTPStatus.NOT_FOUND)
@@ -68,3 +68,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("X-Content-Type-Options", "nosniff")
         self.end_headers()
         self.wfile.write(body)
+
+
+def _time(text: str | None) -> float | None:
+    try:
+        return float(text or "")
+    except ValueError:
+        return None

@@ -1,52 +1,13 @@
-import math
 import re
 
 import pytest
 from playwright.sync_api import expect
 
-from streamsal.events import Break, Saliency, Scene, Shot, Signal, Skim, Stream
-from streamsal.outputs.page.report import render_report, shot_middles, video_link
-from streamsal.stream.block import Block, Word
+from streamsal.events import Shot, Stream
+from streamsal.outputs.page.report import video_link
+from streamsal.stream.block import Word
 
 HOSTILE = '</script><img src=x onerror="document.title=1"> $data <!--'
-
-
-def programme(seconds=20, name="film"):
-    """A cut every 4 s and a scene every 12 s."""
-
-    def at(time):
-        return {"source": name, "time": time, "decided": time}
-
-    events = [
-        Stream(**at(0), state="started", frame_rate="25", width=64, height=36, url="/secret/path"),
-        *(
-            Shot(**at(t), transition="cut", start=t, end=t, confidence=0.9)
-            for t in range(4, seconds, 4)
-        ),
-        *(Scene(**at(t), shot=t // 4, confidence=0.8) for t in range(12, seconds, 12)),
-        *(
-            Saliency(**at(t), audio=0.25, visual=0.5, text=None, fused=0.5 + 0.4 * math.sin(t))
-            for t in range(seconds)
-        ),
-        *(Skim(**at(t), end=t + 1, score=0.7) for t in range(5, seconds, 10)),
-        Signal(**at(11), kind="black", state="start"),
-        Signal(**at(12), kind="black", state="end"),
-        Break(**at(12), score=0.9, reasons=["scene", name]),
-        Stream(**at(seconds), state="ended", frames=25 * seconds),
-    ]
-    return Block(now=seconds, events=events, words=[Word(5, 5, 6, name, 1)])
-
-
-@pytest.fixture
-def show(page, jpeg, tmp_path):
-    def open_report(block, video=None):
-        path = tmp_path / "report.html"
-        thumbnails = [jpeg(0, 0, 255)] * len(shot_middles(block))
-        path.write_bytes(render_report(block, thumbnails, video and video_link(str(video), path)))
-        page.goto(path.as_uri())
-        expect(page.locator("#clock")).to_have_text("0:00.00")
-
-    return open_report
 
 
 def view(page):
@@ -54,10 +15,10 @@ def view(page):
     return [float(edge) for edge in page.get_attribute("#lanes", "data-view").split()]
 
 
-def test_it_groups_shots_by_scene_and_loads_nothing_else(page, show):
+def test_it_groups_shots_by_scene_and_loads_nothing_else(page, show, made):
     requests = []
     page.on("request", lambda request: requests.append(request.url))
-    show(programme())
+    show(made())
     expect(page.locator("#counts")).to_have_text("2 scenes5 shots1 break0:02 of skim")
     scenes = page.locator("#scenes section").all()
     assert [scene.locator("img").count() for scene in scenes] == [3, 2]
@@ -69,8 +30,8 @@ def test_it_groups_shots_by_scene_and_loads_nothing_else(page, show):
     )
 
 
-def test_the_keyboard_moves_and_zooms(page, show):
-    show(programme())
+def test_the_keyboard_moves_and_zooms(page, show, made):
+    show(made())
     for key, time in [
         ("ArrowRight", "0:04.00"),
         ("ArrowDown", "0:12.00"),
@@ -85,68 +46,66 @@ def test_the_keyboard_moves_and_zooms(page, show):
     assert view(page) == [4, 14]
     page.press("#lanes", "0")
     assert view(page) == [0, 20]
-    for key in ("Tab", "ArrowRight", "Enter"):
+    page.focus("#save")
+    for key in ("Tab", "ArrowRight", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#clock")).to_have_text("0:04.00")
 
 
-def test_a_click_seeks_the_video(page, show, ffmpeg, tmp_path):
-    video = tmp_path / "a #1 100%.webm"
-    ffmpeg("-f", "lavfi", "-i", "color=s=64x36:r=5:d=20", "-c:v", "libvpx", video)
-    show(programme(), video)
-    expect(page.locator("#video")).to_be_visible()
-    width = page.locator("#lanes").bounding_box()["width"]
-    page.click("#lanes", position={"x": 66 + (width - 66) * 0.75, "y": 150})
-    assert page.evaluate("video.currentTime") == pytest.approx(15, abs=0.05)
-    page.get_by_role("button", name="Shot 3").click()
-    assert page.evaluate("video.currentTime") == pytest.approx(8, abs=0.01)
-    page.click("#skim")
-    page.wait_for_function("() => video.paused && video.currentTime >= 16")
-    assert page.evaluate("[0, 1].map((n) => Math.round(video.played.start(n)))") == [5, 15]
+def test_content_and_speech_are_shown(page, painted, show, made, point):
+    show(made())
+    painted("advert")
+    page.click("#lanes", position=point(5.5, 150))
+    expect(page.locator("#place")).to_have_text("Scene 1 · Shot 2 · programme · speech")
+    page.click("#lanes", position=point(17, 150))
+    expect(page.locator("#place")).to_have_text("Scene 2 · Shot 5 · advert")
+    expect(page.locator("#events [aria-current]")).to_contain_text("advert")
 
 
-def test_a_seek_shows_the_right_frame_of_a_file_that_starts_late(page, cli, ffmpeg, tmp_path):
-    scenes = "smptebars=s=64x36:d=2[a];testsrc=s=64x36:d=2[b];[a][b]concat"
-    ffmpeg(
-        "-f", "lavfi", "-i", scenes, "-c:v", "libvpx", "-output_ts_offset", 10, tmp_path / "a.webm"
-    )
-    assert cli("report", "a.webm", "-o", "out.html", cwd=tmp_path).returncode == 0
-    page.goto((tmp_path / "out.html").as_uri())
-    expect(page.locator("#video")).to_be_visible()
-    page.get_by_role("button", name="Shot 2").click()
-    assert page.evaluate("video.currentTime") == pytest.approx(12.01, abs=0.01)
-    expect(page.locator("#clock")).to_have_text("0:02.00")
+def test_an_analysis_that_was_not_run_is_not_counted(page, painted, show, made):
+    block = made(analyses=["shots"])
+    block.events[:] = [event for event in block.events if isinstance(event, Shot | Stream)]
+    show(block)
+    expect(page.locator("#counts")).to_have_text("5 shots")
+    expect(page.locator("#scenes h2")).to_have_count(0)
+    painted("not analysed")
 
 
-def test_a_video_that_cannot_play_gives_way_to_the_thumbnail(page, show, ffmpeg, tmp_path):
-    (tmp_path / "film.ts").write_bytes(b"\x47" * 1880)
-    show(programme(), tmp_path / "film.ts")
-    page.wait_for_function("() => video.error")
-    expect(page.locator("#still")).to_be_visible()
-    expect(page.locator("#video")).to_be_hidden()
-    ffmpeg("-f", "lavfi", "-i", "color=s=64x36:d=1", "-c:v", "libvpx", tmp_path / "copy.webm")
-    page.set_input_files("#file", tmp_path / "copy.webm")
-    expect(page.locator("#video")).to_be_visible()
+@pytest.mark.parametrize("page", ["phone"], indirect=True)
+def test_a_phone_shows_all_words_and_keeps_the_skim_in_sight(page, show, made, film):
+    block = made()
+    block.words[:] = [Word(5, 5, 6, "many more words " * 30, 1)]
+    show(block, film)
+    card = page.get_by_role("button", name="Shot 2 0:04")
+    card.tap()
+    expect(card).to_have_attribute("aria-current", "true")
+    is_whole = "(e) => e.scrollHeight <= e.clientHeight && e.scrollWidth <= e.clientWidth"
+    assert card.locator("span").last.evaluate(is_whole)
+    assert page.locator("#words").evaluate(is_whole)
+    page.tap("#skim")
+    page.locator("#save").scroll_into_view_if_needed()
+    expect(page.locator("#video")).to_be_in_viewport(ratio=0.99)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
-def test_text_stays_text(page, show):
-    show(programme(name=HOSTILE))
+def test_text_stays_text(page, show, made):
+    show(made(name=HOSTILE))
     assert page.title() == f"{HOSTILE} · streamsal"
     for place in ("h1", "#events", "#scenes"):
         expect(page.locator(place)).to_contain_text(HOSTILE)
     assert page.locator("img[src=x]").count() == 0
 
 
-def test_it_follows_the_system_theme_and_can_be_switched(page, show):
+def test_it_follows_the_system_theme_and_can_be_switched(page, show, made):
     page.emulate_media(color_scheme="dark")
-    show(programme())
+    show(made())
     expect(page.locator("body")).to_have_css("background-color", "rgb(15, 17, 23)")
     page.click("#theme")
     expect(page.locator("body")).to_have_css("background-color", "rgb(243, 244, 247)")
 
 
-def test_three_hours_are_painted_with_work_bounded_by_the_width(page, show):
-    show(programme(3 * 3600))
+def test_three_hours_are_painted_with_work_bounded_by_the_width(page, show, made):
+    show(made(3 * 3600))
     expect(page.locator("#counts")).to_contain_text("2700 shots")
     page.evaluate("""() => {
         const draw = CanvasRenderingContext2D.prototype.drawImage;
@@ -172,7 +131,10 @@ def test_the_command_reports_on_sound_alone(page, cli, ffmpeg, tmp_path):
     made = cli("report", "alone.mp4", "-o", "out.html", cwd=tmp_path)
     assert made.returncode == 0, made.stderr
     page.goto((tmp_path / "out.html").as_uri())
-    expect(page.locator("#facts")).to_contain_text("0:02")
+    expect(page.locator("#facts")).to_have_text("0:02 · sound alone")
+    expect(page.locator("#caption")).to_contain_text("no picture")
+    expect(page.locator("#video")).to_be_visible()
+    expect(page.locator("#counts")).not_to_contain_text(re.compile("scene|shot"))
     expect(page.locator("#meters p").first).to_have_text(re.compile(r"fused\d\.\d\d"))
     assert page.locator("#scenes img").count() == 0
     assert cli("report", "alone.mp4", "-o", "out.html", cwd=tmp_path).returncode == 2

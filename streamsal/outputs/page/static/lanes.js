@@ -2,20 +2,23 @@
 
 const GUTTER = 66;
 const TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600];
-// Each lane's label, top and height.
+// Each lane's label, top, height and analysis.
 const LANES = {
   ruler: ["", 0, 18],
-  scenes: ["Scenes", 22, 20],
-  shots: ["Shots", 46, 48],
-  saliency: ["Saliency", 100, 104],
-  skim: ["Skim", 210, 16],
-  marks: ["Breaks", 232, 16],
-  black: ["Black", 254, 10],
-  silence: ["Silence", 268, 10],
-  freeze: ["Freeze", 282, 10],
-  overview: ["In view", 304, 8],
+  scenes: ["Scenes", 22, 20, "scenes"],
+  shots: ["Shots", 46, 48, "shots"],
+  saliency: ["Saliency", 100, 76, "saliency"],
+  speech: ["Speech", 180, 12, "saliency"],
+  skim: ["Skim", 198, 16, "skim"],
+  marks: ["Breaks", 220, 16, "breaks"],
+  content: ["Content", 242, 16, "content"],
+  black: ["Black", 264, 12, "signals"],
+  silence: ["Silence", 279, 12, "signals"],
+  freeze: ["Freeze", 294, 12, "signals"],
+  overview: ["In view", 318, 8],
 };
-const LANES_HEIGHT = 316;
+const PLAYHEAD_HEIGHT = 306;
+const LANES_HEIGHT = 332;
 
 class Lanes {
   constructor(canvas, programme, from, to) {
@@ -34,22 +37,31 @@ class Lanes {
     }
   }
 
-  paint(playhead) {
-    const { pen } = this;
-    for (const [name, [label, top, height]] of Object.entries(LANES)) {
+  paint(playhead, selected) {
+    const { pen, programme } = this;
+    for (const [name, [label, top, height, analysis]] of Object.entries(LANES)) {
       this.write("quiet", label, 0, top + height / 2);
       pen.save();
       pen.translate(GUTTER, top);
       pen.rect(0, 0, this.width, height);
       pen.clip();
       if (label) this.box("page", 0, 0, this.width, height);
-      if (name in this.programme.signals) this.bars("quiet", this.programme.signals[name], height);
-      else this[name](height);
+      const lack = analysis && programme.lacks(analysis);
+      if (lack) this.write("quiet", lack, 7, height / 2);
+      if (name in programme.signals) this.signal(name, height);
+      else if (!lack || !["scenes", "shots"].includes(name)) this[name](height);
+      if (analysis) this.outages(height, name === "shots");
       pen.restore();
       pen.beginPath();
     }
-    const x = this.x(playhead);
-    if (x >= 0 && x <= this.width) this.box("alarm", GUTTER + Math.min(x, this.width - 1) - 1, 0, 2, 292);
+    if (selected) this.line("fused", selected.time, LANES.shots[1] - 3, LANES.shots[2] + 6, 4);
+    this.line("ink", playhead, 0, PLAYHEAD_HEIGHT, 2);
+  }
+
+  line(colour, time, top, height, width) {
+    const x = this.x(time);
+    if (x < 0 || x > this.width + 1) return;
+    this.box(colour, GUTTER + Math.min(x, this.width - 1) - width / 2, top, width, height);
   }
 
   x(time) {
@@ -90,6 +102,23 @@ class Lanes {
     }
   }
 
+  signal(kind, height) {
+    const { signals, lasting, end } = this.programme;
+    this.bars("quiet", signals[kind], height);
+    if (lasting[kind]) this.bars("alarm", [{ time: end - lasting[kind] }], height);
+  }
+
+  outages(height, labelled) {
+    const { outages, end } = this.programme;
+    for (const [outage, left, width] of this.visible(outages, (span) => span.end ?? end)) {
+      const length = (outage.end ?? end) - outage.time;
+      if (!length) continue;
+      this.box("page", left, 0, width, height);
+      this.box("alarm", left, 0, width, height, width > 4 ? 0.25 : 1);
+      if (labelled) this.write("ink", `out ${seconds(length)}`, left + 5, height / 2, width - 7);
+    }
+  }
+
   ruler(height) {
     const step = TICKS.find((tick) => this.x(this.from + tick) > 80) ?? 86400;
     for (let n = Math.ceil(this.from / step); n * step <= this.to; n++) {
@@ -102,7 +131,8 @@ class Lanes {
   scenes(height) {
     for (const [scene, left, width] of this.parts(this.programme.scenes)) {
       this.box("scene", left, 0, width > 4 ? width - 2 : width, height, scene.odd ? 0.42 : 0.24);
-      this.write("ink", scene.name ?? `from ${clock(scene.time)}`, left + 7, height / 2, width - 12);
+      const name = scene.name ?? `from ${clock(Math.max(scene.time, this.programme.begin))}`;
+      this.write("ink", name, left + 7, height / 2, width - 12);
     }
   }
 
@@ -134,6 +164,14 @@ class Lanes {
         pen.stroke(new Path2D(`M${start} 0 L${end} ${height} V0 L${start} ${height} Z`));
       }
     }
+    for (const [, left] of this.visible(shots.filter(isDoubtful), (shot) => shot.time + this.pixel)) {
+      pen.fillStyle = this.colours.break;
+      pen.fill(new Path2D(`M${left - 8} 0 h14 l-6 9 V${height} h-2 V9 Z`));
+    }
+  }
+
+  get pixel() {
+    return (1.01 * (this.to - this.from)) / this.width;
   }
 
   // The middle of a shot's thumbnail, cropped to fill the box.
@@ -176,7 +214,24 @@ class Lanes {
     }
   }
 
+  speech(height) {
+    const { saliency } = this.programme;
+    const interval = saliency[1] ? saliency[1].time - saliency[0].time : 1;
+    for (const [row, left, width] of this.visible(saliency, ({ time }) => time + interval)) {
+      if (row.speech) this.box("audio", left, height * (1 - row.speech), width, height, 0.7);
+    }
+  }
+
+  content(height) {
+    for (const [{ kind }, left, width] of this.parts(this.programme.content)) {
+      if (!kind) continue;
+      this.box(kind === "programme" ? "line" : "break", left, 0, width, height, 0.55);
+      this.write("ink", kind, left + 7, height / 2, width - 12);
+    }
+  }
+
   skim(height) {
+    this.bars("quiet", this.programme.dropped, height, 0.3);
     this.bars("skim", this.programme.skim, height);
   }
 

@@ -1,115 +1,142 @@
-// The live page: a card for every channel, and the timeline and events of the chosen one.
+// The live page: the timeline, events and health of the chosen channel, under the wall of all.
 
 const POLL_MS = 500;
+const PATIENCE_MS = 3000; // A monitor that takes longer to answer has hung.
 const LOG_ROWS = 200;
 const FIRST_SPAN = 120; // Seconds in view.
-const BLANK = "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>";
-const STATE_COLOURS = { live: "skim", shedding: "break", ended: "quiet" };
 
-const cards = new Map();
 const follow = byId("follow");
-let chosen = new URLSearchParams(location.hash.slice(1)).get("source") ?? "";
-let cursor = ""; // How far the server has told us of the chosen channel.
+const following = () => follow.ariaPressed === "true";
+let chosen, cursor; // The cursor says how far the server has told us of the chosen channel.
+let channels = [];
+let log = []; // The chosen channel's events in time order, each with its row once it has been shown.
+let heard = Date.now();
 
 function choose(name) {
-  [chosen, cursor] = [name, ""];
-  history.replaceState(null, "", `#${new URLSearchParams({ source: name })}`);
+  location.hash = new URLSearchParams({ source: name });
 }
 
-// Swap pictures only once the new one has loaded, so that nothing flickers.
-function showPreview(image, { name, preview }) {
-  const src = `preview?${new URLSearchParams({ source: name, preview })}`;
-  if (image.dataset.src === src) return;
-  image.dataset.src = src;
-  if (!preview) return (image.src = BLANK);
-  make("img", { src, onload: () => image.dataset.src === src && (image.src = src) });
+function forgetChannel() {
+  [timeline.programme, log] = [new Programme(), []];
 }
 
-function showCards(channels) {
-  for (const [name, card] of cards) {
-    if (!channels.some((channel) => channel.name === name) && cards.delete(name)) card.remove();
-  }
-  for (const channel of channels) {
-    const { name, state } = channel;
-    if (!cards.has(name)) {
-      const parts = [make("img", { alt: "" }), make("span", {}, make("b", {}, name)), make("span")];
-      cards.set(name, make("button", { className: "card", onclick: () => choose(name) }, ...parts));
-      byId("channels").append(cards.get(name));
-    }
-    const card = cards.get(name);
-    card.ariaPressed = name === chosen;
-    showPreview(card.firstChild, channel);
-    card.lastChild.replaceChildren(
-      tinted(STATE_COLOURS[state] ?? "alarm", make("span", { className: "state" }, state)),
-      quiet(state in STATE_COLOURS && state !== "ended" ? ` · ${channel.delay.toFixed(2)} s delay` : ""),
-    );
-  }
-  byId("channels").hidden = channels.length < 2;
+function readAddress() {
+  [chosen, cursor] = [new URLSearchParams(location.hash.slice(1)).get("source") ?? "", ""];
+  forgetChannel();
+  follow.ariaPressed = "true";
+  timeline.playhead = 0;
+  timeline.show(0, FIRST_SPAN);
+  showAll();
 }
 
 function showHealth(channel) {
-  const rows = {
-    State: tinted(STATE_COLOURS[channel.state] ?? "alarm", make("b", { className: "state" }, channel.state)),
-    Delay: `${channel.delay.toFixed(2)} s`,
+  const rows = channel && {
+    "State now": stateOf(channel),
+    Delay: channel.on ? `${channel.delay.toFixed(2)} s` : "–",
     "Dropped, damaged": `${channel.dropped}, ${channel.damaged}`,
     Reconnections: channel.reconnections,
   };
   byId("health").replaceChildren(
-    ...Object.entries(rows).flatMap(([name, value]) => [make("dt", {}, name), make("dd", {}, value)]),
+    ...Object.entries(rows ?? {}).flatMap(([name, value]) => [make("dt", {}, name), make("dd", {}, value)]),
   );
 }
 
-function showChannel(channel, news) {
-  const log = byId("events");
-  if (news.fresh) {
-    timeline.programme = new Programme();
-    timeline.show(0, FIRST_SPAN);
-    follow.ariaPressed = "true";
-    log.replaceChildren();
+// The picture is of the time on the clock, or its caption says that it is not.
+function showScreen(channel) {
+  const { playhead } = timeline;
+  byId("screen").classList.toggle("stale", following() && !channel?.on);
+  if (following() || !channel) {
+    showPicture(byId("still"), channel && latestPicture(channel));
+    return say("caption", !channel ? "" : channel.on ? faultsOf(channel) : `Not live: ${faultsOf(channel) || "ended"}`);
   }
-  const { programme } = timeline;
-  news.events.forEach((event) => programme.add(event));
-  programme.end = Math.max(programme.end, channel.now);
-  programme.forget(news.begin);
-  for (const event of news.events.filter(({ type }) => type !== "saliency").slice(-LOG_ROWS)) {
-    log.prepend(eventRow(event));
-  }
-  while (log.children.length > LOG_ROWS) log.lastChild.remove();
-  if (!log.contains(document.activeElement)) roam(log);
-  if (follow.ariaPressed === "true") {
-    timeline.playhead = programme.end;
-    timeline.show(Infinity, timeline.to - timeline.from);
-  }
-  byId("name").textContent = channel.name;
-  showPreview(byId("still"), channel);
-  showSummary(programme);
+  showPicture(byId("still"), { source: chosen, at: playhead }, (found) => {
+    say("caption", found ? `Key frame from before ${clock(playhead)}` : `No picture is kept of ${clock(playhead)}`);
+  });
+}
+
+// The newest events, or those around the playhead.
+function showLog() {
+  const list = byId("events");
+  const at = following() ? log.length : indexAt(log, timeline.playhead);
+  const end = Math.min(Math.max(at + LOG_ROWS / 2, LOG_ROWS), log.length);
+  const events = log.slice(Math.max(end - LOG_ROWS, 0), end).reverse();
+  arrange(list, events.map((event) => (event.row ??= eventRow(event))));
+  if (!list.contains(document.activeElement)) roam(list);
+  pointAt(log[at]?.row);
+}
+
+function showAll() {
+  const channel = channels.find(({ name }) => name === chosen);
+  const troubled = channels.filter(isTroubled);
+  const worst = troubled.length === 1 ? `${troubled[0].name}: ${faultsOf(troubled[0])}` : `${troubled.length} in trouble`;
+  document.title = `${troubled.length ? `⚠ ${worst}` : chosen || "Monitor"} · streamsal`;
+  say("name", chosen || "Monitor");
+  showWall(channels);
   showHealth(channel);
+  showSummary(timeline.programme);
   timeline.redraw();
 }
 
-function warn(text) {
-  if (byId("notice").textContent !== text) byId("notice").textContent = text;
-  byId("notice").hidden = !text;
+function takeEvents(channel, news) {
+  if (news.fresh) forgetChannel();
+  const { programme } = timeline;
+  for (const event of news.events) {
+    programme.add(event);
+    if (!UNLISTED.includes(event.type)) insert(log, event);
+  }
+  Object.assign(programme, { end: channel.now, lasting: channel.signals });
+  programme.forget(news.begin);
+  log.splice(0, indexAt(log, news.begin - FIRST_SPAN) + 1);
+  if (timeline.playhead < programme.begin || timeline.playhead > programme.end + 1) follow.ariaPressed = "true";
+  if (following()) {
+    timeline.playhead = programme.end;
+    timeline.show(Infinity, timeline.to - timeline.from);
+  }
+}
+
+function takeNews(news) {
+  [channels, chosen, heard] = [news.channels, news.source, Date.now()];
+  const channel = channels.find(({ name }) => name === chosen);
+  const absence = !channel && chosen ? `There is no channel named “${chosen}” yet.` : "";
+  warn([news.notice, absence].filter(Boolean).join(" "));
+  cursor = news.cursor;
+  if (channel) takeEvents(channel, news);
+  else forgetChannel();
+  showAll();
+}
+
+function loseMonitor() {
+  const faults = { unknown: (Date.now() - heard) / 1000 };
+  channels = channels.map((channel) => ({ ...channel, on: false, faults }));
+  warn(`The monitor does not answer. Nothing is known since ${clock(heard / 1000)}.`);
+  showAll();
+  document.title = "⚠ No monitor · streamsal";
 }
 
 async function poll() {
-  const asked = chosen;
-  const query = new URLSearchParams({ source: chosen, cursor });
-  const news = await fetch(`news?${query}`).then((reply) => reply.json()).catch(() => null);
+  const asked = `${new URLSearchParams({ source: chosen, cursor })}`;
+  const patience = new AbortController();
+  const timer = setTimeout(() => patience.abort(), PATIENCE_MS);
+  const news = await fetch(`news?${asked}`, patience).then((reply) => reply.json()).catch(() => null);
+  clearTimeout(timer);
   setTimeout(poll, POLL_MS);
-  if (!news) return warn("The monitor has stopped. This is the last that it said.");
-  warn(news.notice);
-  if (asked !== chosen) return;
-  const channel = news.channels.find(({ name }) => name === news.source);
-  if (channel) {
-    [chosen, cursor] = [news.source, news.cursor];
-    showChannel(channel, news);
-  }
-  showCards(news.channels);
+  if (!news) loseMonitor();
+  else if (asked === `${new URLSearchParams({ source: chosen, cursor })}`) takeNews(news);
 }
 
 byId("still").src = BLANK;
 follow.hidden = byId("still").hidden = false;
-follow.onclick = () => (follow.ariaPressed = follow.ariaPressed !== "true");
+follow.onclick = () => {
+  follow.ariaPressed = !following();
+  if (following()) timeline.reveal(timeline.programme.end);
+  if (following()) byId("events").scrollTop = 0;
+};
+byId("find").oninput = () => showWall(channels);
 timeline.onSeek = timeline.onPan = () => (follow.ariaPressed = "false");
+timeline.onPaint = () => {
+  showScreen(channels.find(({ name }) => name === chosen));
+  showLog();
+};
+onhashchange = readAddress;
+readAddress();
 poll();

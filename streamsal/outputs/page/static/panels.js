@@ -1,5 +1,7 @@
 // Everything around the timeline. Users' text only ever enters the page as text nodes.
 
+const UNLISTED = ["saliency", "keywords"]; // Too many to read.
+
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const timeline = new Timeline(byId("lanes"));
@@ -16,32 +18,48 @@ function tinted(colour, element) {
 }
 
 const quiet = (text) => make("span", { className: "quiet" }, text);
+const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+// Writing the same text again would have a screen reader repeat it.
+function say(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+function warn(text) {
+  say("warning", text);
+  byId("notice").hidden = !text;
+}
 
 function showSummary(programme) {
-  const { width, height } = programme.format;
+  const { begin, end, format: { width, height } } = programme;
   const rate = programme.frameRate && `${+programme.frameRate.toFixed(3)} fps`;
-  const facts = [clock(programme.end), width && `${width}×${height}`, rate];
+  const span = begin ? `${clock(begin)} to ${clock(end)}` : end && clock(end);
+  const facts = [span, programme.isSoundAlone && "sound alone", width && `${width}×${height}`, rate];
   byId("facts").textContent = facts.filter(Boolean).join(" · ");
   const skim = programme.skim.reduce((sum, segment) => sum + segment.end - segment.time, 0);
-  const count = (type, number) => [type, number, number === 1 ? type : `${type}s`];
+  const count = (type, number) => [type, `${type}s`, number, number === 1 ? type : `${type}s`];
   const counts = [
     count("scene", programme.scenes.length),
     count("shot", programme.shots.length),
     count("break", programme.marks.filter((mark) => mark.type === "break").length),
-    ["skim", clock(skim), "of skim"],
+    ["skim", "skim", clock(skim), "of skim"],
   ];
   byId("counts").replaceChildren(
-    ...counts.map(([type, figure, noun]) => tinted(type, make("li", {}, make("b", {}, figure), ` ${noun}`))),
+    ...counts
+      .filter(([, analysis]) => end && !programme.lacks(analysis))
+      .map(([type, , figure, noun]) => tinted(type, make("li", {}, make("b", {}, figure), ` ${noun}`))),
   );
 }
 
 function showMoment(programme, time) {
-  const at = (list) => list[indexAt(list, time)] ?? {};
-  const [scene, shot, saliency] = [programme.scenes, programme.shots, programme.saliency].map(at);
+  const at = (list) => itemAt(list, time) ?? {};
+  const { scenes, shots, content, outages } = programme;
+  const outage = at(outages);
+  const isOut = outage.time < time && time <= (outage.end ?? Infinity);
+  const saliency = isOut ? {} : at(programme.saliency);
   byId("clock").textContent = clock(time, 2);
-  const place = [scene.name, shot.name, shot.transition];
-  byId("place").textContent = place.filter(Boolean).join(" · ");
-  byId("words").textContent = shot.words ?? "";
+  const place = [at(scenes).name, at(shots).name, at(content).kind, saliency.speech >= 0.5 && "speech"];
+  byId("place").textContent = isOut ? "no input" : place.filter(Boolean).join(" · ");
   byId("meters").replaceChildren(
     ...CURVES.map((name) => {
       const row = make("p", {}, name, make("i"), quiet(saliency[name]?.toFixed(2) ?? "–"));
@@ -57,9 +75,21 @@ function eventRow(event) {
   return tinted(event.type, make("li", {}, button));
 }
 
+// Mark the row of the playhead's event, and scroll its list, but not the page, to show it.
+function pointAt(row) {
+  const list = byId("events");
+  const marked = list.querySelector("[aria-current]");
+  if (marked === row?.firstChild) return;
+  if (marked) marked.ariaCurrent = null;
+  if (!row) return;
+  row.firstChild.ariaCurrent = "true";
+  const top = row.offsetTop - list.scrollTop;
+  if (top < 0 || top + row.offsetHeight > list.clientHeight) list.scrollTop += top - list.clientHeight / 2;
+}
+
 // A list is one stop for Tab, and the arrow keys move within it.
 function roam(list) {
-  const buttons = () => [...list.querySelectorAll("button")];
+  const buttons = () => [...list.querySelectorAll("button:not([hidden])")];
   list.onkeydown = (event) => {
     const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
     const all = step ? buttons() : [];

@@ -5,8 +5,14 @@ class Timeline {
   from = 0;
   to = 1;
   playhead = 0;
+  selected = () => undefined; // The boundary that an edit would take.
   onSeek = () => {}; // A person moved the playhead.
   onPan = () => {};
+  onScene = () => {}; // A person chose a scene, and the playhead is at its start.
+  onPaint = () => {};
+  isPlaying = () => false;
+  // What dragging from near this time in this lane does with the time where it ends, if anything.
+  grab = (lane, time, reach) => undefined;
   #queued = false;
 
   constructor(canvas) {
@@ -14,6 +20,9 @@ class Timeline {
     new ResizeObserver(() => this.redraw()).observe(canvas.parentElement);
     matchMedia("(prefers-color-scheme: dark)").onchange = () => this.redraw();
     canvas.onpointerdown = (event) => this.#press(event);
+    canvas.addEventListener("pointermove", (event) => {
+      if (!event.buttons) canvas.style.cursor = this.#grabbed(event) ? "col-resize" : "";
+    });
     canvas.onwheel = (event) => this.#wheel(event);
     canvas.onkeydown = (event) => this.#key(event);
   }
@@ -24,12 +33,13 @@ class Timeline {
     requestAnimationFrame(() => {
       this.#queued = false;
       const { canvas, programme, playhead } = this;
-      new Lanes(canvas, programme, this.from, this.to).paint(playhead);
+      new Lanes(canvas, programme, this.from, this.to).paint(playhead, this.selected());
       canvas.ariaValueMax = programme.end;
       canvas.ariaValueNow = playhead;
       canvas.ariaValueText = clock(playhead, 1);
       canvas.dataset.view = `${this.from} ${this.to}`;
       showMoment(programme, playhead);
+      this.onPaint();
     });
   }
 
@@ -64,9 +74,29 @@ class Timeline {
     this.onSeek(this.playhead);
   }
 
+  openScene(time) {
+    const { scenes } = this.programme;
+    this.seek(scenes[Math.max(indexAt(scenes, time), 0)].time);
+    this.onScene();
+  }
+
   #share(event) {
     const box = this.canvas.getBoundingClientRect();
     return (event.clientX - box.left - GUTTER) / (box.width - GUTTER);
+  }
+
+  #time(event) {
+    return this.from + Math.max(this.#share(event), 0) * (this.to - this.from);
+  }
+
+  #lane({ offsetY }) {
+    return Object.keys(LANES).findLast((name) => offsetY > LANES[name][1] - 4);
+  }
+
+  // A finger is too broad to take hold of an edge, and would do so when it means to pan.
+  #grabbed(event) {
+    const reach = (5 * (this.to - this.from)) / (this.canvas.clientWidth - GUTTER);
+    return event.pointerType !== "touch" && this.grab(this.#lane(event), this.#time(event), reach);
   }
 
   #pan(from) {
@@ -74,21 +104,27 @@ class Timeline {
     this.onPan();
   }
 
-  // A click seeks and a drag pans; on the overview, both move the view.
+  // A click seeks, and a drag pans or moves an edge; on the overview, both move the view.
   #press(down) {
+    if (down.button) return;
     const { canvas, from, programme: { begin, end } } = this;
-    const span = this.to - from;
-    const overview = down.offsetY > LANES.overview[1] - 6;
-    let dragged = overview;
+    const [span, lane, drop] = [this.to - from, this.#lane(down), this.#grabbed(down)];
+    let dragged = lane === "overview";
     canvas.setPointerCapture(down.pointerId);
     canvas.onpointermove = (event) => {
       dragged ||= Math.abs(event.clientX - down.clientX) > 4;
-      if (overview) this.#pan(begin + this.#share(event) * (end - begin) - span / 2);
+      if (lane === "overview") this.#pan(begin + this.#share(event) * (end - begin) - span / 2);
+      else if (dragged && drop) this.seek(Math.min(this.#time(event), this.to));
       else if (dragged) this.#pan(from - (this.#share(event) - this.#share(down)) * span);
     };
     canvas.onpointermove(down);
     canvas.onlostpointercapture = () => (canvas.onpointermove = null);
-    canvas.onpointerup = () => dragged || this.seek(from + Math.max(this.#share(down), 0) * span);
+    canvas.onpointerup = () => {
+      if (dragged && drop) drop(this.playhead);
+      else if (dragged) return;
+      else if (lane === "scenes" && !this.programme.lacks(lane)) this.openScene(this.#time(down));
+      else this.seek(this.#time(down));
+    };
   }
 
   // A plain wheel scrolls the page until the timeline has the focus.
@@ -102,9 +138,11 @@ class Timeline {
     event.preventDefault();
   }
 
+  // Back goes to the start of this one first, except in playback, which at once leaves it again.
   #step(list, direction) {
-    const index = indexAt(list, this.playhead + (direction < 0 ? -0.002 : 0));
-    this.seek(list[index + Math.max(direction, 0)]?.time ?? direction * Infinity);
+    const index = indexAt(list, this.playhead);
+    const within = this.playhead - list[index]?.time > 0.002 && !this.isPlaying();
+    this.seek(list[direction < 0 && within ? index : index + direction]?.time ?? direction * Infinity);
   }
 
   #key(event) {
