@@ -1,4 +1,3 @@
-import csv
 import json
 
 import av
@@ -89,15 +88,11 @@ def test_the_saved_list_goes_through_every_command(page, cli, ffmpeg, tmp_path, 
 
     for by, lengths in [("shots", [5, 5, len(shown) - 10]), ("scenes", [10, len(shown) - 10])]:
         run("split", "--edit", "list.jsonl", "--by", by, "-o", by)
-        [manifest] = (tmp_path / by).glob("*.csv")
-        rows = csv.DictReader(manifest.read_text("utf-8-sig").splitlines())
-        assert [len(frames(f"{by}/{row['file']}")) for row in rows] == lengths
+        assert [len(frames(clip)) for clip in sorted((tmp_path / by).glob("*.mp4"))] == lengths
 
-    skim = [*map(json.loads, run("skim", "--edit", "list.jsonl", "--json").splitlines())]
-    for key in ("time", "end"):
-        assert sum(times(skim, "skim", key), []) == pytest.approx(
-            sum(times(saved, "skim", key), []), abs=0.001
-        )
+    skim = [*map(json.loads, run("skim", "--edit", "list.jsonl").splitlines())]
+    [segment] = times(skim, "skim", "frame", "end")
+    assert segment == pytest.approx([round(shown[2] * 30), shown[4]], abs=0.001)
 
     run("report", "--edit", "list.jsonl", "-o", "b.html")
     page.goto((tmp_path / "b.html").as_uri())
