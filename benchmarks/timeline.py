@@ -23,6 +23,7 @@ from streamsal.stream.block import Block
 SHOT, SCENE, SKIM = 4, 60, 20  # Seconds from one to the next.
 
 KEYS = ["+"] * 6 + ["ArrowDown"] * 2 + ["-"] * 6 + ["ArrowRight"] * 6
+EDITS = ["Delete", "Control+z"] * 3
 
 
 def write_page(video: Path, seconds: int) -> Path:
@@ -51,8 +52,8 @@ def write_page(video: Path, seconds: int) -> Path:
     return path
 
 
-def measure(browser: Browser, path: Path) -> tuple[float, list[float]]:
-    """CPU seconds of the page's main thread: to open, and to answer each key."""
+def measure(browser: Browser, path: Path) -> tuple[float, list[float], list[float]]:
+    """CPU seconds of the page's main thread: to open, to answer each key, and for each edit."""
     page = browser.new_page(viewport={"width": 1440, "height": 900})
     tools = page.context.new_cdp_session(page)
     tools.send("Performance.enable")
@@ -65,25 +66,28 @@ def measure(browser: Browser, path: Path) -> tuple[float, list[float]]:
     page.goto(path.as_uri(), timeout=0)
     page.focus("#lanes")
     marks = [used()]
-    for key in KEYS * 3:
+    for key in KEYS * 3 + EDITS:
         page.keyboard.press(key)
         marks.append(used())
     page.close()
-    return marks[0], np.diff(marks).tolist()
+    spent = np.diff(marks).tolist()
+    return marks[0], spent[: -len(EDITS)], spent[-len(EDITS) :]
 
 
 def main() -> None:
-    print("| Programme | File | Opening | Median key press | Slowest |\n|---|---|---|---|---|")
+    print("| Programme | File | Opening | Median key press | Slowest | Median edit |")
+    print("|---" * 6 + "|")
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
         video = make_programme(Path(folder))
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for seconds in (180, 10_800):
             path = write_page(video, seconds)
-            opening, keys = measure(browser, path)
+            opening, keys, edits = measure(browser, path)
             print(
                 f"| {seconds // 60} min, {seconds // SHOT} shots"
                 f" | {path.stat().st_size / 1e6:.1f} MB | {opening:.2f} s"
-                f" | {1000 * statistics.median(keys):.1f} ms | {1000 * max(keys):.1f} ms |"
+                f" | {1000 * statistics.median(keys):.1f} ms | {1000 * max(keys):.1f} ms"
+                f" | {1000 * statistics.median(edits):.0f} ms |"
             )
 
 
