@@ -53,9 +53,10 @@ class Channel:
         is_retired = engine_answers and not self._is_listed
         is_done = state == "ended" and (is_retired or not history.is_live)
         now = history.end if is_on or is_done else history.present
-        if not (is_on or is_done):
-            away = 0 if history.away_since is None else now - history.away_since
-            faults[state] = away or time.monotonic() - self._connected
+        away_since = None if is_on or is_done else history.away_since or history.end
+        if away_since is not None:
+            is_dated = away_since and history.is_feed
+            faults[state] = now - away_since if is_dated else time.monotonic() - self._connected
         elif is_on and state != "live":
             faults[state] = None
         return {
@@ -64,6 +65,7 @@ class Channel:
             "state": state,
             "on": is_on,
             "now": now,
+            "away": away_since or None,
             "signals": signals,
             "faults": faults,
             # The checksum changes the picture's address whenever there is a new one.

@@ -30,7 +30,7 @@ def test_one_key_goes_through_the_doubtful_boundaries(page, show, made):
     page.keyboard.press("c")
     expect(page.locator("#doubt")).to_have_text("Next of 1 doubtful")
     page.click("#doubt")
-    page.click("#confirm")  # This disables the button that has the focus.
+    page.click("#confirm")
     expect(page.locator("#doubt")).to_have_text("None doubtful")
     page.keyboard.press("Delete")
     expect(page.locator("#counts")).to_contain_text("4 shots")

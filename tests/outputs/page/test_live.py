@@ -135,6 +135,7 @@ def test_history_outlasts_a_crash_and_shows_the_outage(page, painted, wall, poin
     wall.report(50, a=Status(now=20))
     expect(page.locator("#health")).to_contain_text("no input 0:30")
     expect(page.locator("#caption")).to_contain_text("Not live")
+    painted("out 30.0 s")
     wall.now = 62
     wall.emit(started("a", run="2"), cut("a", 3, run="2"))
     wall.board.set_health({"a": well(100)}, 61)  # An answer from before the new run.

@@ -47,7 +47,8 @@ def test_a_step_back_in_playback_leaves_the_shot(page, playing, point):
 def test_the_skim_goes_on_after_a_pause_and_in_a_tab_that_paints_nothing(page, playing):
     page.evaluate("video.playbackRate = 0")
     page.click("#skim")
-    page.press("#lanes", " ")
+    page.keyboard.press(" ")
+    assert page.evaluate("video.paused")
     page.evaluate("() => { requestAnimationFrame = () => {}; video.playbackRate = 1; }")
     page.press("#lanes", " ")
     page.wait_for_function("() => video.paused && video.currentTime > 15.9", polling=50)

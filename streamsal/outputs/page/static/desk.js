@@ -112,7 +112,10 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-timeline.selected = () => nearest(edits.cuts, here());
+// Or Space would press the button again, where it is meant to play or pause.
+addEventListener("click", ({ detail: byPointer, target }) => {
+  if (byPointer && target.closest("button")) timeline.canvas.focus({ preventScroll: true });
+});
 
 // Where edges are only a few pixels apart, a drag pans.
 timeline.grab = (lane, time, reach) => {
@@ -130,3 +133,4 @@ timeline.grab = (lane, time, reach) => {
   if (isNear(segment.time)) return dropping((to) => trimming(segment, frames.start(to)));
   return dropping((to) => trimming(segment, undefined, frames.start(to, 1)));
 };
+timeline.selected = () => nearest(edits.cuts, here());

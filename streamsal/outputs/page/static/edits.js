@@ -32,7 +32,7 @@ class Edits {
       return { ...shot, time: frames.edge(shot.time), scene: scenes.get(number) };
     });
     const segments = programme.skim.map((segment) => {
-      return { ...segment, time: frames.edge(segment.time), end: frames.edge(segment.end) };
+      return { ...segment, time: frames.exact(segment.time), end: frames.exact(segment.end) };
     });
     this.#found = { cuts: cuts.slice(1), segments };
     // Another tab of the same report would otherwise write over these.

@@ -20,9 +20,18 @@ class Frames {
     return this.list[number]?.time ?? +(this.begin + number / this.rate).toFixed(6);
   }
 
+  // A frame's own time for one that was rounded from it. Any other stays as it is.
+  exact(time) {
+    return this.#isStart(time) ? this.start(time) : time;
+  }
+
   // The first edge between frames that is not before `time`.
   edge(time) {
-    return this.start(time, time - this.start(time) > 0.1 / this.rate ? 1 : 0);
+    return this.start(time, this.#isStart(time) ? 0 : 1);
+  }
+
+  #isStart(time) {
+    return time - this.start(time) <= 0.1 / this.rate;
   }
 
   // Well inside the frame, so that no rounding in a copy or a browser shows its neighbour.

@@ -109,13 +109,10 @@ class Lanes {
   }
 
   outages(height, labelled) {
-    const { outages, end } = this.programme;
-    for (const [outage, left, width] of this.visible(outages, (span) => span.end ?? end)) {
-      const length = (outage.end ?? end) - outage.time;
-      if (!length) continue;
+    for (const [{ time, end }, left, width] of this.visible(this.programme.absences, (span) => span.end)) {
       this.box("page", left, 0, width, height);
       this.box("alarm", left, 0, width, height, width > 4 ? 0.25 : 1);
-      if (labelled) this.write("ink", `out ${seconds(length)}`, left + 5, height / 2, width - 7);
+      if (labelled) this.write("ink", `out ${seconds(end - time)}`, left + 5, height / 2, width - 7);
     }
   }
 

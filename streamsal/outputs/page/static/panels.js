@@ -53,9 +53,8 @@ function showSummary(programme) {
 
 function showMoment(programme, time) {
   const at = (list) => itemAt(list, time) ?? {};
-  const { scenes, shots, content, outages } = programme;
-  const outage = at(outages);
-  const isOut = outage.time < time && time <= (outage.end ?? Infinity);
+  const { scenes, shots, content, absences } = programme;
+  const isOut = absences.some((absence) => absence.time < time && time <= absence.end);
   const saliency = isOut ? {} : at(programme.saliency);
   byId("clock").textContent = clock(time, 2);
   const place = [at(scenes).name, at(shots).name, at(content).kind, saliency.speech >= 0.5 && "speech"];

@@ -3,6 +3,7 @@
 const CURVES = ["fused", "audio", "visual", "text"];
 const SURE = 0.95; // Most true boundaries score above this.
 const DATED = 1e8; // A later time is a Unix time, as a feed's are.
+const BRIDGED = "the timestamps jumped"; // The one gap whose duration is not time that passed.
 
 class Programme {
   begin = 0; // Before this, a live source's history has been forgotten.
@@ -18,6 +19,7 @@ class Programme {
   outages = []; // These spans have no end while they last.
   signals = { black: [], silence: [], freeze: [] };
   lasting = {}; // The seconds for which each signal has now been on, by the engine's word.
+  awaySince = null; // An engine that has died sends no event to say so.
 
   add(event) {
     const { shots, scenes, saliency, skim, content } = this;
@@ -50,7 +52,7 @@ class Programme {
       for (const list of [this.shots, this.scenes, this.content]) this.#append(list, { time });
     }
     if (state === "started" || state === "format") this.format = { ...this.format, ...event };
-    else if (state === "dropped") insert(this.marks, event);
+    else if (state === "dropped" || event.reason === BRIDGED) insert(this.marks, event);
     else if (state === "reconnected" && away) outage.end = time;
     else if (state === "reconnected") this.outages.push({ time: time - duration, end: time });
     else if ((state === "gap" || state === "ended") && !away) {
@@ -65,6 +67,14 @@ class Programme {
     for (const list of [shots, scenes, saliency, skim, content, marks, outages, ...Object.values(signals)]) {
       list.splice(0, indexAt(list, before));
     }
+  }
+
+  // The outages, each with an end. The source's own end is none.
+  get absences() {
+    const isTold = !this.awaySince || (this.outages.length && !this.outages.at(-1).end);
+    return [...this.outages, ...(isTold ? [] : [{ time: this.awaySince }])]
+      .map(({ time, end = this.end }) => ({ time, end }))
+      .filter(({ time, end }) => end - time > 0.01);
   }
 
   // Why there is nothing to show of an analysis, if that is so.
