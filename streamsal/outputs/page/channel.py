@@ -53,10 +53,10 @@ class Channel:
         is_retired = engine_answers and not self._is_listed
         is_done = state == "ended" and (is_retired or not history.is_live)
         now = history.end if is_on or is_done else history.present
-        away_since = None if is_on or is_done else history.away_since or history.end
-        if away_since is not None:
-            is_dated = away_since and history.is_feed
-            faults[state] = now - away_since if is_dated else time.monotonic() - self._connected
+        away = 0.0
+        if not (is_on or is_done):
+            since = history.away_since or history.end or now  # The monitor may have come later.
+            away = faults[state] = max(now - since, time.monotonic() - self._connected)
         elif is_on and state != "live":
             faults[state] = None
         return {
@@ -65,7 +65,8 @@ class Channel:
             "state": state,
             "on": is_on,
             "now": now,
-            "away": away_since or None,
+            "away": away if history.is_feed else 0,
+            "mute": history.is_mute,
             "signals": signals,
             "faults": faults,
             # The checksum changes the picture's address whenever there is a new one.

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from streamsal.events import Custom, Event
+from streamsal.events import Custom, Event, Stream
 
 _COMMON = ("programme", "lanes", "timeline", "panels")
 _SCRIPTS = {
@@ -45,11 +45,14 @@ def for_page(event: Event) -> dict[str, Any]:
     """As much of an event as the page needs."""
     if isinstance(event, Custom):  # Its fields need not mean what ours of the same name do.
         return {"type": event.type, "time": round(event.time, 4)}
-    return {
+    fields = {
         key: round(value, 4) if isinstance(value, float) else value
         for key, value in event.to_dict().items()
         if key in _FIELDS and value is not None
     }
+    if isinstance(event, Stream) and event.tracks:
+        fields["mute"] = not any(t.get("kind") == "audio" and t.get("used") for t in event.tracks)
+    return fields
 
 
 def _static(name: str) -> str:

@@ -110,6 +110,8 @@ def test_faults_show_with_their_lengths_and_come_first(page, wall):
     expect(page.locator("h1")).to_have_text(HOSTILE)
     wall.report(42, d=well())
     expect(page).to_have_title("⚠ b: black 1:05, silence 0:31 · streamsal")
+    wall.emit(started("a", tracks=[{"kind": "video", "used": True}]))
+    expect(page.get_by_title("a", exact=True)).to_contain_text("live, no sound track")
     wall.now = 50  # The engine hangs.
     expect(page.locator("#channels .troubled")).to_have_count(5)
     expect(page.locator("#notice")).to_have_text("The engine does not answer.", use_inner_text=True)

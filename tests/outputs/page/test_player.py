@@ -67,7 +67,7 @@ def test_a_copy_is_placed_by_its_first_picture(page, show, made, film, ffmpeg, s
     }
     for name, options in copies.items():
         ffmpeg(*inputs, "-map", "0:v", "-map", "1:a", *options, tmp_path / name)
-        show(made(lead=2))
+        show(made(lead=2, duration=22))
         page.set_input_files("#file", tmp_path / name)
         check_the_cut(page, sees)
 

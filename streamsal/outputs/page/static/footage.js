@@ -10,15 +10,15 @@ const once = (target, type) => new Promise((done) => target.addEventListener(typ
 function align({ duration }, first, { begin, end, format }, lead) {
   const readings = [
     [first, first + end], // The source or a copy of it.
-    [first, format.duration ?? end], // The same, where a track that was not analysed runs on.
     [first - begin, first + end - begin], // A copy of the part that was analysed.
     [lead, lead + end], // A copy that holds the first picture until the sound has caught up.
-  ].slice(0, first < lead / 2 ? 4 : 3);
+  ].slice(0, first < lead / 2 ? 3 : 2);
   const miss = ([, length]) => Math.abs(length - duration);
   const [best] = readings.toSorted((a, b) => miss(a) - miss(b));
   if (miss(best) < LENGTH_SLACK) return { origin: best[0], fits: true };
-  // A part lies within a longer source. Of an MP4 that starts late, a browser knows no length yet.
-  const longest = data.isPart ? Infinity : first + end;
+  // A part lies within a longer source, and a track that was not analysed may run on. Of an MP4
+  // that starts late, a browser knows only that it is at least as long as the programme.
+  const longest = data.isPart ? Infinity : first + Math.max(end, format.duration ?? 0);
   const slack = LENGTH_SLACK + end / 100; // Some containers only estimate theirs.
   return { origin: first, fits: duration > end - slack && duration < longest + slack };
 }

@@ -46,7 +46,7 @@ class Lanes {
       pen.rect(0, 0, this.width, height);
       pen.clip();
       if (label) this.box("page", 0, 0, this.width, height);
-      const lack = analysis && programme.lacks(analysis);
+      const lack = analysis && programme.lacks(analysis, name);
       if (lack) this.write("quiet", lack, 7, height / 2);
       if (name in programme.signals) this.signal(name, height);
       else if (!lack || !["scenes", "shots"].includes(name)) this[name](height);

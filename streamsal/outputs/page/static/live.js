@@ -84,7 +84,7 @@ function takeEvents(channel, news) {
     programme.add(event);
     if (!UNLISTED.includes(event.type)) insert(log, event);
   }
-  Object.assign(programme, { end: channel.now, lasting: channel.signals, awaySince: channel.away });
+  Object.assign(programme, { end: channel.now, lasting: channel.signals, away: channel.away });
   programme.forget(news.begin);
   log.splice(0, indexAt(log, news.begin - FIRST_SPAN) + 1);
   if (timeline.playhead < programme.begin || timeline.playhead > programme.end + 1) follow.ariaPressed = "true";

@@ -19,7 +19,7 @@ class Programme {
   outages = []; // These spans have no end while they last.
   signals = { black: [], silence: [], freeze: [] };
   lasting = {}; // The seconds for which each signal has now been on, by the engine's word.
-  awaySince = null; // An engine that has died sends no event to say so.
+  away = 0; // The seconds for which it has now been out. An engine that dies sends no event.
 
   add(event) {
     const { shots, scenes, saliency, skim, content } = this;
@@ -71,16 +71,17 @@ class Programme {
 
   // The outages, each with an end. The source's own end is none.
   get absences() {
-    const isTold = !this.awaySince || (this.outages.length && !this.outages.at(-1).end);
-    return [...this.outages, ...(isTold ? [] : [{ time: this.awaySince }])]
+    const isTold = !this.away || (this.outages.length && !this.outages.at(-1).end);
+    return [...this.outages, ...(isTold ? [] : [{ time: this.end - this.away }])]
       .map(({ time, end = this.end }) => ({ time, end }))
       .filter(({ time, end }) => end - time > 0.01);
   }
 
-  // Why there is nothing to show of an analysis, if that is so.
-  lacks(analysis) {
-    const { analyses } = this.format;
-    if (this.isSoundAlone && ["shots", "scenes"].includes(analysis)) return "no picture";
+  // Why there is nothing to show of an analysis, or in one of its lanes, if that is so.
+  lacks(analysis, lane = analysis) {
+    const { analyses, mute } = this.format;
+    if (this.isSoundAlone && ["shots", "scenes", "black", "freeze"].includes(lane)) return "no picture";
+    if (mute && ["speech", "silence"].includes(lane)) return "no sound track";
     // One that was not asked for may have been made for another's sake.
     const found = this[analysis]?.length > 1;
     return analyses && !analyses.includes(analysis) && !found ? "not analysed" : "";

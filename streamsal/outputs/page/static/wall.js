@@ -18,8 +18,9 @@ function faultsOf({ faults }) {
 // Green is for a channel whose picture and sound are known to be there.
 function stateOf(channel) {
   const isChecked = Object.keys(channel.signals).length > 0;
-  const colour = isTroubled(channel) ? "alarm" : channel.on && isChecked ? "skim" : "quiet";
-  const text = faultsOf(channel) || channel.state + (channel.on && !isChecked ? ", unchecked" : "");
+  const caveat = channel.on && (channel.mute ? "no sound track" : !isChecked && "unchecked");
+  const colour = isTroubled(channel) ? "alarm" : channel.on && !caveat ? "skim" : "quiet";
+  const text = faultsOf(channel) || [channel.state, caveat].filter(Boolean).join(", ");
   return tinted(colour, make("span", { className: "state" }, text));
 }
 
