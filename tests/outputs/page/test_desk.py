@@ -91,7 +91,8 @@ def test_the_saved_list_goes_through_every_command(page, cli, ffmpeg, tmp_path, 
         assert [len(frames(clip)) for clip in sorted((tmp_path / by).glob("*.mp4"))] == lengths
 
     skim = [*map(json.loads, run("skim", "--edit", "list.jsonl").splitlines())]
-    [segment] = times(skim, "skim", "frame", "end")
+    segment, *others = times(skim, "skim", "frame", "end")
+    assert len(others) == len(times(saved, "skim")) - 1
     assert segment == pytest.approx([round(shown[2] * 30), shown[4]], abs=0.001)
 
     run("report", "--edit", "list.jsonl", "-o", "b.html")
