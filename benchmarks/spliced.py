@@ -11,6 +11,11 @@ from benchmarks.inputs import ffmpeg
 from streamsal.evaluation.labels import Labels
 
 SIZE = "480x270"
+_GRADUAL = (
+    *["fade"] * 7,  # FFmpeg's name for a dissolve.
+    *("dissolve", "fadeblack", "fadeblack", "fadewhite"),
+    *("wipeleft", "wipedown", "circleopen", "radial"),
+)
 
 
 class Condition(NamedTuple):
@@ -19,6 +24,9 @@ class Condition(NamedTuple):
     quality: int = 23
     seconds: tuple[float, float] = (0.8, 2.5)  # Of a shot, between its transitions.
     pans: bool = False
+    gradual: float = 0.4  # The share of transitions that are not cuts.
+    effects: tuple[str, ...] = _GRADUAL
+    frames: tuple[int, int] | None = None  # Of a gradual transition; else 0.4 to 2.4 s.
 
 
 CONDITIONS = {
@@ -34,11 +42,33 @@ CONDITIONS = {
     "fast pans": Condition(rate=30, pans=True),
     "fast cutting": Condition(rate=24, seconds=(0.17, 0.7)),
 }
-_GRADUAL = (
-    *["fade"] * 7,  # FFmpeg's name for a dissolve.
-    *("dissolve", "fadeblack", "fadeblack", "fadewhite"),
-    *("wipeleft", "wipedown", "circleopen", "radial"),
-)
+_TINT = "lutyuv=u=105+(val-128)/8:v=110+(val-128)/8:y=110+(val-110)/2"
+_TILES = "custom:expr='if(gt(mod(floor(4*X/W)*7+floor(3*Y/H)*4,12)+0.5,12*P),B,A)'"
+_TITLE = "drawtext=text=TONIGHT AT NINE:fontsize=60:fontcolor=white:y=100:x='w-mod(t*500,1100)'"
+KINDS = {  # Programmes whose every transition is of one kind.
+    name: Condition(gradual=1, effects=effects, frames=frames, **others)
+    for name, effects, frames, others in [
+        ("short dissolves", ("fade",), (4, 8), {}),
+        (
+            "short dissolves, moving and like in colour",
+            ("fade",),
+            (4, 8),
+            {"pans": True, "filters": _TINT},
+        ),
+        ("dips", ("fadeblack", "fadewhite"), (5, 8), {}),
+        ("pushes", ("slideleft", "slideright", "slideup", "slidedown"), (6, 30), {}),
+        ("zooms", ("zoomin",), (6, 20), {}),
+        ("irises", ("circleopen", "circleclose", "circlecrop", "rectcrop"), (6, 25), {}),
+        ("whips", ("hblur",), (6, 25), {}),
+        ("tiles under titles", (_TILES,), (10, 25), {"filters": _TITLE}),
+        (
+            "other effects",
+            ("hlslice", "vuslice", "squeezeh", "pixelize", "diagtl", "smoothup"),
+            (8, 25),
+            {},
+        ),
+    ]
+}
 
 
 def shrink(clip: Path, folder: Path) -> Path:
@@ -55,10 +85,17 @@ def shrink(clip: Path, folder: Path) -> Path:
 def splice(
     clips: list[Path], condition: Condition, seed: int, out: Path, shots: int = 25
 ) -> Labels:
-    """Write a programme to `out`; three in five of its transitions are cuts."""
+    """Write a programme to `out`."""
     chance, rate = random.Random(seed), condition.rate
-    gradual = [chance.random() < 0.4 and condition.seconds[0] > 0.5 for _ in range(shots - 1)]
-    overlaps = [0, *(round(rate * 0.4 * 6 ** chance.random()) * slow for slow in gradual), 0]
+    gradual = [
+        chance.random() < condition.gradual and condition.seconds[0] > 0.5 for _ in range(shots - 1)
+    ]
+    least, most = condition.frames or (rate * 0.4, rate * 2.4)
+    overlaps = [
+        0,
+        *(round(least * (most / least) ** chance.random()) * slow for slow in gradual),
+        0,
+    ]
     inputs, graph, parts = [], [], []
     labels, clip, frames = Labels([], [], frame_seconds=1 / rate), None, 0
     for i in range(shots):
@@ -78,7 +115,7 @@ def splice(
             for name, (a, b) in edges.items()
         ]
         if head:
-            effect = f"xfade={chance.choice(_GRADUAL)}:duration={head / rate}"
+            effect = f"xfade={chance.choice(condition.effects)}:duration={head / rate}"
             graph.append(f"[tail{i - 1}t][head{i}t]{effect}[join{i}]")
             parts.append(f"[join{i}]")
             labels.gradual.append((frames / rate, (frames + head) / rate))

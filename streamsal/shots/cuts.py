@@ -9,10 +9,13 @@ import numpy as np
 
 from streamsal.shots.measures import BLEND, CHANGE, LOOK, MOTION, VALUES, measure
 from streamsal.shots.motion import workspace
+from streamsal.shots.region import PAIR_VALUES, REGION_VALUES, describe_region
 from streamsal.shots.sketch import blank_sketches
 
 WAIT = 0.245  # Seconds of pictures after a frame that its verdict uses.
 _LONGEST_REPEAT = 0.15  # A picture that stays for longer is a still scene, not a repeated frame.
+_LONGEST_NEAR_REPEAT = 0.09  # If it also stirs, it may be a shot of four frames.
+_SLIGHT = 0.4  # The least change of a cut: a few lines of thin text.
 _VIOLENT = 25  # A change so large that a cut need not stand out from it.
 _KEPT = 64  # Distinct pictures either side, which only matters above 100 frames a second.
 
@@ -30,7 +33,11 @@ _PLAN = np.array(
     + [(MOTION, a, b, b) for a, b in _MOVES]
 )
 _WINDOW = np.arange(_LAST + 1)[None]
-CUT_FEATURES = VALUES * len(_PLAN) + 2 * (_LAST + 1)
+_PAIRS = np.array(
+    [(_B1, _A1), *_WITHIN, (_FAR, _B1), (_A1, _ON), (_B1, _LAST), (_BACK, _A1), (_B2, _A2)]
+)
+_MEASURES, _NOTES = VALUES * len(_PLAN), 2 * (_LAST + 1)
+CUT_FEATURES = _MEASURES + REGION_VALUES + PAIR_VALUES * (len(_PAIRS) - 1) + _NOTES
 
 
 class Candidate(NamedTuple):
@@ -65,7 +72,7 @@ class CutCandidates:
                 frames.append((time, change, picture))
                 if len(frames) > 2 * _KEPT:
                     del frames[0]
-                if change > 1:
+                if change > _SLIGHT:
                     waiting.append((time, interval))
             # The next frame will come too late to help, so there is no point in waiting for it.
             while waiting and (waiting[0][0] + WAIT < time + interval or self._crowded()):
@@ -84,7 +91,8 @@ class CutCandidates:
         if not self._frames:
             return False
         shown, before, _ = self._frames[-1]
-        return time - shown < _LONGEST_REPEAT and change <= min(0.1 * before, 0.5)
+        longest = _LONGEST_NEAR_REPEAT if change else _LONGEST_REPEAT
+        return time - shown < longest and change <= min(0.1 * before, 0.5)
 
     def _crowded(self) -> bool:
         return len(self._frames) > _KEPT and self._frames[-_KEPT][0] >= self._waiting[0][0]
@@ -94,15 +102,16 @@ class CutCandidates:
         frames, last = self._frames, len(self._frames) - 1
         at = bisect_left(frames, time, key=itemgetter(0))
         calm = min(frames[at - 1][1], frames[at + 1][1] if at < last else 0)
-        if frames[at][1] < min(1.25 * calm + 1, _VIOLENT):
+        if frames[at][1] < min(3 * calm + _SLIGHT, 1.25 * calm + 1, _VIOLENT):
             return
         far, back, on = (
             bisect_left(frames, time + offset, key=itemgetter(0)) for offset in (-0.6, -0.25, 0.11)
         )
         places = (min(far, at - 1), min(back, at - 1), *range(at - 3, at + 3), on, last)
         times, changes, pictures = zip(*(frames[min(max(i, 0), last)] for i in places), strict=True)
-        out = np.empty((1, CUT_FEATURES), np.float32)
-        measure(np.array(pictures), _WINDOW, self._sketches, _WINDOW, _PLAN, self._work, out)
+        window, out = np.array(pictures), np.empty((1, CUT_FEATURES), np.float32)
+        measure(window, _WINDOW, self._sketches, _WINDOW, _PLAN, self._work, out)
+        describe_region(window, _PAIRS, self._work, out[0, _MEASURES:])
         apart = [min(abs(other - time), 0.6) + 0.02 for other in times]
-        out[0, VALUES * len(_PLAN) :] = np.log(apart + [change + 0.1 for change in changes])
+        out[0, -_NOTES:] = np.log(apart + [change + 0.1 for change in changes])
         found.append(Candidate(time, decided, interval, out[0]))

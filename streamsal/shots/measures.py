@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from streamsal.shots.motion import aim, motion
+from streamsal.shots.seams import find_seams, push
 from streamsal.shots.sketch import (
     AREA,
     BINS,
@@ -26,7 +27,7 @@ from streamsal.shots.sketch import (
 )
 from streamsal.stream.kernels import kernel
 
-LOOK, CHANGE, BLEND, SWEEP, MOTION = range(5)
+LOOK, CHANGE, BLEND, SWEEP, MOTION, SEAM, PUSH = range(7)
 VALUES = 10
 
 
@@ -62,6 +63,10 @@ def measure(
                 _blend(a, b, sketches[places[plan[k, 3]]], weight, total, values)
             elif kind == SWEEP:
                 _sweep(a[LUMA], b[LUMA], sketches[places[plan[k, 3]], LUMA], work[1], values)
+            elif kind == SEAM:
+                find_seams(pictures[fresh[i, 0]], a, b, work, values)
+            elif kind == PUSH:
+                push(a, b, values)
             else:
                 if plan[k, 2] != target:
                     target = plan[k, 2]

@@ -39,28 +39,22 @@ def aim(target: np.ndarray, work: np.ndarray) -> None:
 def motion(a: np.ndarray, target: np.ndarray, work: np.ndarray, out: np.ndarray) -> None:
     """How well moving the cells of `a`, together or each by itself, gives the target."""
     weight, cells, weights, patches, costs = work[0], work[1], work[2], work[3], work[4]
-    best, where, sums = work[5], work[5, _CELLS:], work[5, 2 * _CELLS :]
     for p in range(len(_CELL_PIXELS)):
         cells[p], weights[p] = a[PATTERN, _CELL_PIXELS[p]], weight[_CELL_PIXELS[p]]
+    _match(cells, weights, patches, costs)
+    best, where, sums = work[5], work[5, _CELLS:], work[5, 2 * _CELLS :]
     for cell in range(_CELLS):
-        best[cell], sums[cell] = 1e9, 0
+        least, at, total = f32(1e9), f32(0), f32(0)
+        for shift in range(_SHIFTS):
+            cost = costs[shift * _CELLS + cell]
+            at = f32(shift) if cost < least else at
+            least, total = min(least, cost), total + cost
+        best[cell], where[cell], sums[cell] = least, at, total
     together, pan = f32(1e9), 0
     for shift in range(_SHIFTS):
-        down, across = divmod(shift, 2 * _ACROSS + 1)
-        moved, cost = patches[(down * _PATCH_WIDTH + across) * _CELLS :], costs[shift * _CELLS :]
         whole = f32(0)
         for cell in range(_CELLS):
-            total = f32(0)
-            for y in range(4):
-                for x in range(8):
-                    p, q = (y * 8 + x) * _CELLS + cell, (y * _PATCH_WIDTH + x) * _CELLS + cell
-                    total += weights[p] * abs(cells[p] - moved[q])
-            cost[cell] = total
-            whole += total
-        for cell in range(_CELLS):
-            where[cell] = f32(shift) if cost[cell] < best[cell] else where[cell]
-            best[cell] = min(best[cell], cost[cell])
-            sums[cell] += cost[cell]
+            whole += costs[shift * _CELLS + cell]
         if whole < together:
             together, pan = whole, shift
     chance = apart = good = poor = agreed = reach = light = colour = 1e-3
@@ -88,6 +82,21 @@ def motion(a: np.ndarray, target: np.ndarray, work: np.ndarray, out: np.ndarray)
     out[0], out[1], out[2] = apart / chance, together / chance, light / chance
     out[3], out[4], out[5], out[6] = good / chance, colour / chance, poor / chance, agreed / chance
     out[7], out[8], out[9] = reach / chance, _length(pan), lowest
+
+
+@kernel
+def _match(cells: np.ndarray, weights: np.ndarray, patches: np.ndarray, costs: np.ndarray) -> None:
+    """Each cell's cost at each shift. With nothing else in it, this loop is vectorised."""
+    for shift in range(_SHIFTS):
+        down, across = divmod(shift, 2 * _ACROSS + 1)
+        moved, cost = patches[(down * _PATCH_WIDTH + across) * _CELLS :], costs[shift * _CELLS :]
+        for cell in range(_CELLS):
+            total = f32(0)
+            for y in range(4):
+                for x in range(8):
+                    p, q = (y * 8 + x) * _CELLS + cell, (y * _PATCH_WIDTH + x) * _CELLS + cell
+                    total += weights[p] * abs(cells[p] - moved[q])
+            cost[cell] = total
 
 
 @kernel

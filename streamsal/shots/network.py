@@ -5,7 +5,7 @@ from pathlib import Path
 from streamsal.stream import network
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
-VERSION = 1
+VERSION = 2
 
 
 class Network(network.Network):

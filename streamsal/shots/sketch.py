@@ -13,9 +13,10 @@ AREA = WIDTH * HEIGHT
 BINS = 32
 # DETAIL is luma less its blur; PATTERN is detail at unit local contrast, which light hardly
 # changes; GRAIN is the contrast that halving the size removed. COUNTS holds three histograms.
-LUMA, BLUE, RED, DETAIL, PATTERN, GRAIN, COUNTS, _SPARE = range(8)
+# `find_seams` fills TURNED, which is DETAIL by columns, and SEAMS, a value per column and row.
+LUMA, BLUE, RED, DETAIL, PATTERN, GRAIN, COUNTS, TURNED, SEAMS, _SPARE = range(10)
 
-_SIZE = PICTURE_WIDTH * PICTURE_HEIGHT
+SIZE = PICTURE_WIDTH * PICTURE_HEIGHT
 # Single precision doubles the lanes of a vectorised sum.
 f32: Callable[[Any], Any] = np.float32
 
@@ -30,9 +31,9 @@ def differences(pictures: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(out)):
         before, after = pictures[i], pictures[i + 1]
         total = f32(0)
-        for p in range(3 * _SIZE):
+        for p in range(3 * SIZE):
             total += abs(f32(after[p]) - f32(before[p]))
-        out[i] = total / _SIZE
+        out[i] = total / SIZE
 
 
 @kernel
@@ -59,7 +60,7 @@ def draw(picture: np.ndarray, sketch: np.ndarray) -> None:
     for plane in range(RED, LUMA - 1, -1):  # Luma comes last, so that the grain left is its own.
         out, zero = sketch[plane], f32(16 if plane == LUMA else 128)
         for y in range(HEIGHT):
-            rows = picture[plane * _SIZE + 2 * y * PICTURE_WIDTH :]
+            rows = picture[plane * SIZE + 2 * y * PICTURE_WIDTH :]
             for x in range(WIDTH):
                 a, b = f32(rows[2 * x]), f32(rows[2 * x + 1])
                 c, d = f32(rows[2 * x + PICTURE_WIDTH]), f32(rows[2 * x + PICTURE_WIDTH + 1])

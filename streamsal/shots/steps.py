@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from streamsal.shots.measures import BLEND, CHANGE, LOOK, MOTION, SWEEP, VALUES, measure
+from streamsal.shots.measures import BLEND, CHANGE, LOOK, MOTION, PUSH, SEAM, SWEEP, VALUES, measure
 from streamsal.shots.motion import workspace
 from streamsal.shots.sketch import blank_sketches
 
@@ -20,6 +20,8 @@ _PLAN = np.array(
         + [(BLEND, 2 * lag, lag, 0) for lag in (1, 2, 4, 8, 12, 16, 24)]
         + [(SWEEP, 2 * lag, lag, 0) for lag in (1, 2, 4)]
         + [(MOTION, lag, 0, 0) for lag in (1, 4, 12)]
+        + [(SEAM, 1, 0, 0)]
+        + [(PUSH, lag, 0, 0) for lag in (1, 4, 8)]
     ]
 )
 _KEPT = _LAGS[-1] + 1

@@ -1,7 +1,7 @@
 """From the networks' probabilities to final events: one per transition, in time order."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import deque
 from itertools import islice
 from typing import Literal, NamedTuple
@@ -30,7 +30,9 @@ _TOUCHING = 0.15
 _FAINT = 0.1  # Beliefs below this need no attention.
 # The previous step's share in a belief: about half, so the last two or three steps are averaged.
 _BELIEF_INERTIA = np.float32(0.55)
-_CUT_ODDS, _RAMP_ODDS = 1.5, 4.0  # What the default sensitivity asks for.
+_FAINT_CUT = 0.02
+# The confidence that the default sensitivity asks for. A transition with less is doubtful.
+_LIKELY: dict[Kind, float] = {"cut": 0.6, "fade": 0.6, "dissolve": 0.8, "wipe": 0.8}
 
 
 class _Span(NamedTuple):
@@ -41,13 +43,16 @@ class _Span(NamedTuple):
 
 
 class TransitionDecider:
-    """Call `frames`, then `step` and `cut` in the order of their decisions; collect `events`."""
+    """Call `frames`, then `step` and `cut` in the order of their decisions; collect `events`.
+
+    It finds the same transitions whatever the settings, which only choose among them, so a higher
+    sensitivity loses none. Doubtful ones fill the gaps between likely ones and never displace them.
+    """
 
     def __init__(self, settings: ShotSettings) -> None:
         self.events: list[Shot] = []
-        caution = math.exp(8 * (0.5 - settings.sensitivity))
-        self._cut_threshold = 1 - 1 / (1 + _CUT_ODDS * caution)
-        self._ramp_threshold = 1 - 1 / (1 + _RAMP_ODDS * caution)
+        caution = math.exp(8 * (0.5 - settings.sensitivity))  # Multiplies the odds asked for.
+        self._asked = {kind: p * caution / (p * caution + 1 - p) for kind, p in _LIKELY.items()}
         self._min_length = settings.min_length
         self._times: list[float] = []
         self._now = 0.0
@@ -55,13 +60,15 @@ class TransitionDecider:
         self._blanks: deque[bool] = deque(maxlen=PAST + 8)  # Newest first.
         self._blank = (-math.inf, -math.inf)  # The latest stretch of it.
         self._fade: _Span | None = None  # Gone out, and not yet come in.
-        self._done = -math.inf  # The end of the latest transition, reported or not.
+        self._done = -math.inf  # The end of the latest likely transition, reported or not.
+        self._doubted = -math.inf  # The end of the latest doubtful one.
+        self._latest = -math.inf  # The time of the latest of either.
         self._opening = self._shot = self._cut = -math.inf
 
     def frames(self, times: list[float]) -> None:
         """Note where frames are, so that events fall on them."""
         if times and not self._times:
-            self._opening = self._shot = times[0]
+            self._opening = self._shot = self._latest = times[0]
         del self._times[: max(bisect_left(self._times, self._now - 30) - 1, 0)]
         self._times += times
 
@@ -78,15 +85,25 @@ class TransitionDecider:
         for ramp in ramps:
             if ramp.end <= now - SETTLED:
                 self._take(ramp, now)
+        if peak > _FAINT and not ramps:
+            self._doubt_ramps(now - DEADLINE + STEP, now)
         if self._fade and not any(ramp.end > self._done for ramp in ramps):
             over = now - self._blank[1] > SETTLED + STEP
             if over or now - self._fade.end > LONGEST_BLANK + 0.5:
                 self._close(self._fade, min(self._blank[1], now - DEADLINE), now)
 
     def cut(self, time: float, decided: float, interval: float, probability: float) -> None:
-        if probability < self._cut_threshold or time <= self._done:
+        if probability < _FAINT_CUT or time <= self._done:
             return
-        if time - self._cut < min(2.5 * interval, _TOUCHING):  # The rest of a cut inside a frame.
+        rest = min(2.5 * interval, _TOUCHING)  # Of a cut that takes two frames.
+        if time - self._cut < rest:
+            return
+        if not self._ramps():
+            self._doubt_ramps(time - _TOUCHING, decided)
+        if probability < _LIKELY["cut"]:
+            if not (self._fade or self._ramps(_FAINT) or time - self._doubted < rest):
+                self._doubted = time
+                self._report(_Span("cut", time, time, probability), decided)
             return
         after_blank, ends_ramp = self._was_blank(time - 1.5 * STEP, time - STEP / 2), False
         # Whatever came before the cut cannot be reported after it, so it is decided now.
@@ -117,14 +134,20 @@ class TransitionDecider:
         if self._fade and self._blank[1] < now - SETTLED:
             self._close(self._fade, self._blank[1], now)
 
-    def _ramps(self) -> list[_Span]:
-        """The likely ramps since the last transition that can still be reported, oldest first."""
+    def _doubt_ramps(self, before: float, decided: float) -> None:
+        """Report the doubtful ramps that ended by then and touch nothing else."""
+        for ramp in self._ramps(_FAINT):
+            apart = ramp.start - max(self._done, self._doubted, self._opening, self._blank[1])
+            if ramp.end <= before and apart > _TOUCHING and not self._fade:
+                self._doubted = ramp.end
+                self._report(self._on_frames(ramp, ramp.end, decided), decided)
+
+    def _ramps(self, least: float | None = None) -> list[_Span]:
+        """The ramps that can still be reported, oldest first: likely, or of this confidence."""
         count = int(min((self._now - self._done) / STEP, PAST))
         belief = [*self._belief[: max(count, 0)].tolist(), 0.0]
         kind = KINDS[int(self._belief[PAST + 1 :].argmax())]
-        # Beside a blank picture, a ramp needs no more proof than a cut.
-        near_blank = kind == "fade" and self._now - self._blank[1] < 2
-        threshold = self._cut_threshold if near_blank else self._ramp_threshold
+        threshold = least or _LIKELY[kind]
         ramps, lag = [], 0
         while lag < min(count, DEADLINE / STEP):
             stop = lag
@@ -166,18 +189,29 @@ class TransitionDecider:
             self._close(ramp, ramp.end, decided)
 
     def _close(self, span: _Span, end: float, decided: float, confidence: float = 0) -> None:
+        span = self._on_frames(span, end, decided)
+        self._report(span._replace(confidence=max(span.confidence, confidence)), decided)
+        self._fade, self._done = None, span.end
+
+    def _on_frames(self, span: _Span, end: float, decided: float) -> _Span:
+        """The span up to `end`, or to as much later as keeps the deadline."""
         earliest = decided - DEADLINE
         end = self._frame_near(max(end, span.end, earliest), decided)
         if end < earliest:
             later = self._times[bisect_left(self._times, earliest) :][:1]
             end = later[0] if later and later[0] <= decided else earliest
-        start = min(self._frame_near(span.start, decided), end)
-        self._report(_Span(span.kind, start, end, max(span.confidence, confidence)), decided)
-        self._fade, self._done = None, end
+        return span._replace(start=min(self._frame_near(span.start, decided), end), end=end)
 
     def _report(self, span: _Span, decided: float) -> None:
         time = self._frame_near((span.start + span.end) / 2, decided)
-        if time > self._shot and time - self._shot >= self._min_length - 1e-6:
+        if time <= self._latest:  # A doubtful one came first, and events keep their order.
+            later = self._times[bisect_right(self._times, self._latest) :][:1]
+            if self._doubted < self._latest or not later or later[0] > decided:
+                return
+            time, span = later[0], span._replace(end=max(span.end, later[0]))
+        self._latest = time
+        sure = span.confidence >= self._asked[span.kind]
+        if sure and time - self._shot >= self._min_length - 1e-6:
             self._shot = time
             self.events.append(
                 Shot(

@@ -1,3 +1,6 @@
+import math
+from itertools import pairwise
+
 import cv2
 import numpy as np
 import pytest
@@ -144,6 +147,54 @@ def test_bars_a_logo_and_a_ticker(takes):
     assert cuts(detect(reel)) == [40, 75]
 
 
+def test_side_bars_that_switch_a_frame_early_under_a_banner(takes):
+    reel = edit(takes)
+    reel[:40, ..., :8] = reel[:40, ..., -8:] = 0
+    reel[39, ..., :8], reel[39, ..., -8:] = reel[40, ..., :8], reel[40, ..., -8:]
+    reel[:, :, -8:] = [[[50]], [[60]], [[-10]]]
+    assert cuts(detect(reel)) in ([39, 75], [40, 75])
+
+
+@pytest.mark.parametrize(("length", "rate"), [(30, 25), (6, 25), (4, 30)])
+def test_jump_cuts(takes, length, rate):
+    """A figure, a tenth of the picture, sways before one background and jumps to another place."""
+    jumps = [30 + length * i for i in range(4)]
+    reel, (y, x) = hold(takes["friday"][:1], jumps[-1] + 30), np.mgrid[:36, :64]
+    for i, frame in enumerate(reel):
+        place = (28, 35, 26, 38, 30)[np.searchsorted(jumps, i, "right")] + math.sin(i / 6)
+        cover = (4 - 4 * np.hypot((x - place) / 7, (y - 24) / 14)).clip(0, 1)
+        moved = np.array([[1, 0, place - 32], [0, 1, 0]])
+        frame[:] = mix(
+            frame, [cv2.warpAffine(p, moved, (64, 36)) for p in takes["tractor"][0]], cover
+        )
+    assert cuts(detect(reel, rate=rate), rate) == jumps
+
+
+def slide(*lines, clock=0, pointer=(400, 200), dark=False):
+    page = np.full((360, 640), 219, np.uint8)
+    for row, line in enumerate(lines):
+        cv2.putText(page, line, (40, 60 + 45 * row), 0, 0.7 if row else 1.1, 0, 2)
+    cv2.putText(page, f"10:{clock}", (540, 340), 0, 0.8, 0, 2)
+    cv2.circle(page, pointer, 8, 60, -1)
+    picture = BLACK.copy()
+    picture[0, 0] = cv2.resize(219 - page if dark else page, (64, 36), interpolation=cv2.INTER_AREA)
+    return hold(picture, 25)
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_new_text_is_a_new_slide_but_a_pointer_a_clock_or_a_bullet_is_not(dark):
+    first = "Tides", "- the moon pulls the sea", "- twice a day", "- more at full moon"
+    second = "Currents", "- wind drives the surface", "- salt and cold drive the deep"
+    reel = [
+        slide(*first[:3], clock=19, dark=dark),
+        slide(*first, clock=19, dark=dark),
+        slide(*first, clock=20, dark=dark),
+        slide(*first, clock=20, pointer=(200, 250), dark=dark),
+        slide(*second, clock=20, pointer=(200, 250), dark=dark),
+    ]
+    assert cuts(detect(*reel)) == [100]
+
+
 def flashes(reel):
     reel[[20, 50, 51, 90], 0] += 130
     reel[70] = WHITE
@@ -181,9 +232,35 @@ def passer_by(reel):
         reel[40 + i, :, :, abs(COLUMNS + 25 - 6 * i) < 22] = [[20], [0], [0]]
 
 
+def approach(reel):
+    y, x = np.mgrid[-18:18, -32:32].astype("f")
+    for i, frame in enumerate(reel):
+        radius = 60 / (1 + math.exp((60 - i) / 10))
+        ball = [
+            cv2.remap(p, 32 + x * 18 / radius, 18 + y * 18 / radius, 1) for p in frame.astype("f")
+        ]
+        frame[:] = np.where(np.hypot(x, y) < radius, mix(np.array(ball), WHITE[0], 0.4), frame / 12)
+
+
+def caption(reel):
+    reel[30:70, :, 27:33, 4:44] = [[[40]], [[50]], [[-10]]]
+    reel[30:70, 0, 29:31, 6:42:2] = 200
+
+
 @pytest.mark.parametrize("name", ["tractor", "friday", "signer"])
 @pytest.mark.parametrize(
-    "hazard", [flashes, strobe, lights_up, lights_slowly_up, explosion, whip_pan, passer_by]
+    "hazard",
+    [
+        flashes,
+        strobe,
+        lights_up,
+        lights_slowly_up,
+        explosion,
+        whip_pan,
+        passer_by,
+        approach,
+        caption,
+    ],
 )
 def test_hazards_are_no_boundaries(takes, name, hazard):
     hazard(reel := takes[name][:110].copy())
@@ -197,7 +274,7 @@ def test_a_cut_beside_a_flash_is_kept(takes, flash):
     assert cuts(detect(reel)) == pytest.approx([40, 75], abs=1)
 
 
-@pytest.mark.parametrize("count", [8, 25, 70])
+@pytest.mark.parametrize("count", [4, 6, 8, 25, 70])
 def test_dissolve(takes, count):
     a, b = takes["tractor"], takes["city"]
     shots = detect(a[:50], mix(a[50 : 50 + count], b[:count], ramp(count)), b[count : count + 50])
@@ -208,6 +285,48 @@ def test_dissolve(takes, count):
 def test_wipe(takes, order):
     a, b = takes["friday"], takes["city"]
     only(detect(a[:50], mix(a[50:75], b[:25], ramp(25) > order), b[25:75]), "wipe", 2, 3)
+
+
+def push_left(old, new, share):
+    return np.concatenate([old, new], axis=2)[..., round(64 * share) :][..., :64]
+
+
+def push_up(old, new, share):
+    return np.concatenate([old, new], axis=1)[:, round(36 * share) :][:, :36]
+
+
+def whip(old, new, share):
+    smear = 1 + round(60 * min(share, 1 - share))
+    return [cv2.blur(plane, (smear, 1)) for plane in mix(old, new, share)]
+
+
+def zoom(old, new, share):
+    closer = cv2.getRotationMatrix2D((32, 18), 0, 1 + 20 * share**2)
+    old = np.array([cv2.warpAffine(plane, closer, (64, 36)) for plane in old])
+    return mix(old, new, max(2 * share - 1, 0))
+
+
+def tiles(old, new, share):
+    turns = np.random.default_rng(0).permutation(12).reshape(3, 4).repeat(12, 0).repeat(16, 1)
+    return np.where(turns + 0.5 < 12 * share, new, old)
+
+
+@pytest.mark.parametrize("count", [10, 20])
+@pytest.mark.parametrize("effect", [push_left, push_up, whip, zoom, tiles])
+def test_an_effect_is_one_event(takes, effect, count):
+    a, b = takes["friday"], takes["city"]
+    between = [effect(a[50 + i], b[i], (i + 1) / (count + 1)) for i in range(count)]
+    (shot,) = detect(a[:50], between, b[count : count + 50])
+    assert shot.transition != "cut"
+    assert 2 < shot.time < 2 + count / 25
+
+
+@pytest.mark.parametrize("half", [2, 3])
+@pytest.mark.parametrize("blank", [BLACK, WHITE], ids=["black", "white"])
+def test_a_short_dip(takes, blank, half):
+    a, b = takes["tractor"], takes["signer"]
+    going, coming = mix(a[50 : 50 + half], blank, ramp(half)), mix(blank, b[:half], ramp(half))
+    only(detect(a[:50], going, blank, coming, b[half:50]), "fade", 2, 2.04 + half / 12.5)
 
 
 def faded(takes, blank, held):
@@ -260,6 +379,26 @@ def test_sensitivity_admits_less_certain_boundaries(takes):
     assert counts[0] < counts[2]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_higher_sensitivity_loses_no_boundary(takes, seed):
+    random, reel = np.random.default_rng(seed), []
+    for _ in range(14):  # Title cards, and shots that a mix may only half replace.
+        take = [*takes.values(), hold(slide("The end", dark=True), 8)][random.integers(5)]
+        shot, count = (
+            take[random.integers(100) :][: random.integers(8, 45)].copy(),
+            random.integers(8),
+        )
+        if reel and random.random() < 0.6:
+            shot = mix(reel[-1][-1], shot, random.uniform(0.1, 1))
+            shot[:count] = mix(reel[-1][-1], shot[:count], ramp(count))
+        reel.append(shot)
+    found = [
+        set(map(repr, detect(*reel, sensitivity=level))) for level in (0, 0.3, 0.5, 0.8, 0.95, 1)
+    ]
+    assert all(fewer <= more for fewer, more in pairwise(found))
+    assert found[0] < found[-1]
+
+
 @pytest.mark.parametrize(
     ("filters", "codec"),
     [
@@ -271,8 +410,8 @@ def test_sensitivity_admits_less_certain_boundaries(takes):
         ("telecine", "mpeg2video"),
     ],
 )
-def test_formats(data, ffmpeg, tmp_path, filters, codec):
-    clips = [("-t", 2, "-i", data / "clips" / name) for name in ("thorn_v1.m4v", "mdn_friday.mp4")]
+def test_formats(demo_video, ffmpeg, tmp_path, filters, codec):
+    clips = [("-ss", start, "-t", 2, "-i", demo_video) for start in (0, 16)]
     each = "".join(f"[{i}]scale=160:96,setsar=1,fps=24,trim=end_frame=30[{i}s];" for i in (0, 1))
     graph, video = f"{each}[0s][1s]concat,fps=24,{filters}", tmp_path / "made.mkv"
     ffmpeg(*clips[0], *clips[1], "-filter_complex", graph, "-an", "-c:v", codec, video)

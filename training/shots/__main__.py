@@ -13,16 +13,30 @@ from streamsal.shots.transitions import KINDS, PAST
 from training.fit import Examples, fit
 from training.shots.examples import examples
 from training.shots.footage import HALVES, load_footage
-from training.shots.splicer import CARDS, EXTREMES, TRYING, USUAL, Splicer
+from training.shots.splicer import (
+    CARDS,
+    EXTREMES,
+    GRAPHIC,
+    JUMPY,
+    QUICK,
+    STEADY,
+    TRYING,
+    USUAL,
+    Splicer,
+)
 
 log = logging.getLogger("training")
 
 PROGRAMMES = 100  # Of half a minute each, in one batch.
 BATCHES = {  # The styles of each batch, by the number that seeds it.
-    **dict.fromkeys(range(36), USUAL),
-    **dict.fromkeys(range(1000, 1012), TRYING),
-    **dict.fromkeys(range(2000, 2002), CARDS),
+    **dict.fromkeys(range(28), USUAL),
+    **dict.fromkeys(range(1000, 1014), TRYING),
+    **dict.fromkeys(range(2000, 2004), CARDS),
     **dict.fromkeys(range(3000, 3008), EXTREMES),
+    **dict.fromkeys(range(4000, 4014), GRAPHIC),
+    **dict.fromkeys(range(5000, 5010), JUMPY),
+    **dict.fromkeys(range(6000, 6008), QUICK),
+    **dict.fromkeys(range(7000, 7004), STEADY),
 }
 # The steps that a verdict is read from count most; then come blankness and the kind.
 EMPHASIS = np.r_[[0.03] * 4, [0.08] * 12, [0.025] * (PAST - 16), 0.3, [0.15] * len(KINDS)]

@@ -46,12 +46,24 @@ def film(
     played = random.integers(max(last - count * speed, 0) + 1) + np.arange(count) * speed
     if random.random() < 0.06:  # A few frames lost.
         played[random.integers(count) :] += random.integers(2, 5)
-    shown = last - abs(played.astype(int) % max(2 * last, 1) - last)
+    return shoot(random, take.frames, back_and_forth(played, last + 1), rate, plain)
+
+
+def back_and_forth(played: np.ndarray, length: int) -> np.ndarray:
+    """The frames on show, where play turns round at either end."""
+    return length - 1 - abs(played.astype(int) % max(2 * length - 2, 1) - length + 1)
+
+
+def shoot(
+    random: np.random.Generator, frames: np.ndarray, shown: np.ndarray, rate: float, plain: bool
+) -> np.ndarray:
+    count = len(shown)
     out = np.empty((count, HEIGHT, WIDTH, 3), np.uint8)
     if plain:
-        for frame, index in zip(out, shown, strict=True):
-            cv2.resize(take.frames[index], (WIDTH, HEIGHT), frame, interpolation=cv2.INTER_AREA)
-        return _reel(out)
+        distinct, order = np.unique(shown, return_inverse=True)
+        for frame, index in zip(out, distinct, strict=False):
+            cv2.resize(frames[index], (WIDTH, HEIGHT), frame, interpolation=cv2.INTER_AREA)
+        return _reel(out[order])
     zoom, turn, x, y = _path(random, count, rate)
     mirror = random.choice([-1, 1])
     # Sampled once per pixel, fine detail shimmers as it does when ingest shrinks a large frame.
@@ -68,7 +80,7 @@ def film(
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     for i, (across, down) in enumerate(smears):
         size = (fine * WIDTH, fine * HEIGHT)
-        seen = cv2.warpAffine(take.frames[shown[i]], maps[i], size, None, flags, cv2.BORDER_REFLECT)
+        seen = cv2.warpAffine(frames[shown[i]], maps[i], size, None, flags, cv2.BORDER_REFLECT)
         if across or down:
             seen = cv2.blur(seen, (2 * across + 1, 2 * down + 1))
         cv2.resize(seen, (WIDTH, HEIGHT), out[i], interpolation=cv2.INTER_AREA)
@@ -95,7 +107,7 @@ def _path(random: np.random.Generator, count: int, rate: float) -> np.ndarray:
         size, period = spread(random, 0.002, 0.04), rate * spread(random, 0.08, 0.6)
         path[1:] += [size * wander(random, count, period) for _ in "rxy"]
     if random.random() < 0.2:
-        begun = (seconds - random.uniform(-1, seconds[-1])) / spread(random, 0.3, 6)
+        begun = (seconds - random.uniform(-1, seconds[-1])) / spread(random, 0.2, 6)
         path[0] += random.uniform(0.1, 1) * ease(begun if random.random() < 0.5 else 1 - begun)
     if random.random() < 0.04:
         path[1] += seconds * random.normal(0, 0.5)
@@ -107,6 +119,14 @@ def _path(random: np.random.Generator, count: int, rate: float) -> np.ndarray:
         knock = random.normal(0, spread(random, 0.005, 0.03), (4, 1))
         path[:, random.integers(count) :] += knock
     return path
+
+
+def magnified(frame: np.ndarray, scale: float, degrees: float = 0, across: float = 0) -> np.ndarray:
+    """About its centre, and mirrored beyond its edges."""
+    matrix = cv2.getRotationMatrix2D(((WIDTH - 1) / 2, (HEIGHT - 1) / 2), degrees, float(scale))
+    matrix[0, 2] += across
+    size, border = (WIDTH, HEIGHT), cv2.BORDER_REFLECT
+    return np.array([cv2.warpAffine(plane, matrix, size, borderMode=border) for plane in frame])
 
 
 def grade(random: np.random.Generator) -> np.ndarray:

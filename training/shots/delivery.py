@@ -6,7 +6,8 @@ import av
 import cv2
 import numpy as np
 
-from training.shots.camera import HEIGHT, WHITE, WIDTH, ZERO, spread
+from training.shots.camera import HEIGHT, WHITE, WIDTH, ZERO, magnified, spread
+from training.shots.hazards import skin
 
 Random = np.random.Generator
 
@@ -16,7 +17,7 @@ def dress(random: Random, reel: np.ndarray, cuts: np.ndarray, rate: float) -> No
     if random.random() < 0.35:
         stop = random.choice([*np.flatnonzero(cuts == 1), len(reel)])
         down, across = random.choice([(1, 0), (1, 0), (0, 1), (1, 1)]) * random.uniform(0.1, 0.25)
-        if not down and random.random() < 0.2:
+        if not down and random.random() < 0.4:
             across = 0.34  # Upright video.
         top, left = round(down * HEIGHT), round(across * WIDTH)
         surround = np.zeros(reel.shape[1:], np.float32)
@@ -33,11 +34,24 @@ def dress(random: Random, reel: np.ndarray, cuts: np.ndarray, rate: float) -> No
         ink = random.normal((170, 0, 0), (60, 25, 25), (*logo.shape[2:], 3)).transpose(2, 0, 1)
         logo += random.choice([0.5, 1, 1]) * (ink - logo)
     if random.random() < 0.2:
-        band = reel[:, :, -random.integers(3, 8) :]
+        band = reel[:, :, -random.integers(3, 11) :]
         band[:] = random.normal((70, 0, 0), (50, 25, 25))[:, None, None]
-        crawled = (np.arange(len(reel)) * random.uniform(0, 20) / rate).astype(int)
+        crawled = (np.arange(len(reel)) * random.uniform(-10, 20) / rate).clip(0).astype(int)
         text = random.uniform(0, WHITE, (2, WIDTH + crawled[-1]))
         band[:, 0, 1:3] = text[:, crawled[:, None] + np.arange(WIDTH)].transpose(1, 0, 2)
+
+
+def side_bars(random: Random, reel: np.ndarray, width: int) -> None:
+    """Show one narrow shot between black bars, a graphic or a blurred copy of itself."""
+    style, middle = random.random(), reel[..., width:-width].copy()
+    if style < 0.4:
+        reel[:] = 0
+    elif style < 0.6:
+        reel[:] = skin(random)
+    else:
+        for frame in reel:
+            frame[:] = [0.7 * cv2.blur(plane, (9, 9)) for plane in magnified(frame, 1.5)]
+    reel[..., width:-width] = middle
 
 
 def cadence(random: Random, count: int) -> np.ndarray:
@@ -45,7 +59,7 @@ def cadence(random: Random, count: int) -> np.ndarray:
     frames = np.arange(count, dtype=float)
     style = random.random()
     if style < 0.07:  # Animation on twos or threes.
-        return frames - frames % random.choice([2, 2, 3])
+        return frames - frames % random.choice([2, 2, 2, 3, 3, 4])
     if style < 0.14:  # A slower rate in a faster one.
         ratio = random.choice([24 / 30, 25 / 30, 25 / 60, 24 / 60])
         return np.ceil(np.floor(frames * ratio) / ratio).clip(0, count - 1)

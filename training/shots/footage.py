@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 SIZE = (192, 108)
+PITCH = 2  # A kind of drawn take.
 
 # No programme mixes the halves, so a model trained on one can be scored on the other.
 HALVES = (
@@ -72,7 +73,7 @@ def _takes(path: Path, spans: list[tuple[float, float]], cache: Path) -> list[Ta
     return [take for take in takes if len(take.frames) >= 8]
 
 
-def drawn_take(random: np.random.Generator) -> Take:
+def drawn_take(random: np.random.Generator, kind: int | None = None) -> Take:
     """A still: heaped shapes, a title card, a pitch, a night sky, stripes or one flat colour."""
     width, height = SIZE
 
@@ -84,7 +85,8 @@ def drawn_take(random: np.random.Generator) -> Take:
 
     picture = np.empty((height, width, 3), np.uint8)
     picture[:] = colour()
-    kind = random.choice(6, p=[0.3, 0.17, 0.2, 0.08, 0.1, 0.15])
+    if kind is None:
+        kind = random.choice(6, p=[0.3, 0.17, 0.2, 0.08, 0.1, 0.15])
     if kind == 0:
         spread = random.uniform(3, 30)
         for radius in np.sort(2 / random.uniform(0.03, 1, random.integers(15, 400)))[::-1]:
@@ -97,14 +99,18 @@ def drawn_take(random: np.random.Generator) -> Take:
         for line in range(random.integers(1, 4)):
             at = (int(random.integers(10, 60)), int(45 + 28 * size * line))
             cv2.putText(picture, words(random), at, 0, size, ink, 2, cv2.LINE_AA)
-    elif kind == 2:
+    elif kind == PITCH:
         picture[:] = (random.uniform(80, 200), *random.normal(112, 8, 2))
-        crowd = int(random.integers(1, 40))
+        mown = (np.arange(width) + np.arange(height)[:, None] * random.normal()) // 18 % 2
+        picture[..., 0] += (mown * random.uniform(0, 14)).astype(np.uint8)
+        crowd, player = int(random.integers(1, 40)), int(random.choice([1, 1, 2, 5]))
         picture[:crowd, :, 0] = random.integers(30, 150, (crowd, width))
         for _ in range(random.integers(1, 5)):
             cv2.line(picture, point(), point(), (220, 128, 128), 1, cv2.LINE_AA)
-        for _ in range(random.integers(4, 22)):
-            cv2.ellipse(picture, point(), (1, 3), 0, 0, 360, colour(), -1, cv2.LINE_AA)
+        for _ in range(random.integers(4, 22) // player + 1):
+            cv2.ellipse(
+                picture, point(), (player, 3 * player), 0, 0, 360, colour(), -1, cv2.LINE_AA
+            )
     elif kind == 3:
         picture[:] = (random.uniform(16, 35), 130, 127)
         for _ in range(random.integers(20, 150)):

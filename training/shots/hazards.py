@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from training.shots.camera import HEIGHT, WHITE, WIDTH, X, Y, ease, spread, wander
+from training.shots.camera import HEIGHT, WHITE, WIDTH, X, Y, ease, magnified, spread, wander
 from training.shots.footage import words
 
 Random = np.random.Generator
@@ -72,12 +72,12 @@ def crossing(random: Random, reel: np.ndarray, rate: float) -> None:
     wide, tall = spread(random, 0.12, 0.9), spread(random, 0.25, 2)
     angle = random.choice([0, np.pi]) + random.normal(0, 0.4)
     along, aside = X * np.cos(angle) + Y * np.sin(angle), Y * np.cos(angle) - X * np.sin(angle)
-    skin, soft = _skin(random), spread(random, 0.01, 0.15)
+    coat, soft = skin(random), spread(random, 0.01, 0.15)
     if random.random() < 0.25:  # A flat, straight-edged bar.
-        skin, soft, tall, along = skin[:, :1, :1], 0.01, 99, X * np.sign(np.cos(angle))
+        coat, soft, tall, along = coat[:, :1, :1], 0.01, 99, X * np.sign(np.cos(angle))
     for frame, place in zip(reel, np.linspace(-1, 1, count) * (0.6 + wide), strict=False):
         edge = wide * (1 - np.hypot((along - place) / wide, aside / tall))
-        moved = np.roll(skin, int(place * WIDTH * np.cos(angle)), axis=2)
+        moved = np.roll(coat, int(place * WIDTH * np.cos(angle)), axis=2)
         frame += (edge / soft).clip(0, 1) * (moved - frame)
 
 
@@ -89,11 +89,14 @@ def focus(random: Random, reel: np.ndarray, rate: float) -> None:
 
 def caption(random: Random, reel: np.ndarray, rate: float) -> None:
     """A title, a lower third or an inset that pops or fades on and off."""
-    style, ink = random.random(), _skin(random)
+    style, ink = random.random(), skin(random)
     cover = np.zeros((4 * HEIGHT, 4 * WIDTH), np.uint8)
     if style < 0.4:
         at = (int(random.integers(10, 80)), int(random.integers(40, 135)))
-        cv2.putText(cover, words(random), at, 0, random.uniform(0.5, 1.3), (255,), 3)
+        size = spread(random, 0.5, 1.9)
+        for line in range(random.choice([1, 1, 2])):
+            place = at[0], at[1] - int(30 * size * line)
+            cv2.putText(cover, words(random), place, 0, size, (255,), int(2 + 1.5 * size))
         ink = np.array([WHITE, 0, 0], np.float32)[:, None, None]
     elif style < 0.8:
         top, left = random.integers(98, 122), random.integers(0, 30)
@@ -109,7 +112,24 @@ def caption(random: Random, reel: np.ndarray, rate: float) -> None:
     part += shown[:, None, None, None] * cover * (ink - part)
 
 
-HAZARDS = [flash] * 4 + [caption, crossing, explosion] * 2 + [strobe, light_show, fireworks, focus]
+def subtitles(random: Random, reel: np.ndarray, rate: float) -> None:
+    """Lines of text that replace one another, perhaps on a box."""
+    size, y = spread(random, 0.35, 0.9), int(random.choice([134, 134, 120, 90, 24]))
+    box, at = random.choice([0, 0, 0.6, 1]), 0
+    ink = np.array([WHITE, *random.choice([0, 0, 1]) * random.normal(0, 40, 2)], np.float32)
+    for _ in range(random.integers(2, 6)):
+        text, cover = words(random) + words(random), np.zeros((4 * HEIGHT, 4 * WIDTH), np.uint8)
+        (width, height), _ = cv2.getTextSize(text, 0, size, 2)
+        left = max(2 * WIDTH - width // 2, 0)
+        cv2.putText(cover, text, (left, y), 0, size, (255,), 2)
+        cover = cv2.resize(cover, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA) / np.float32(255)
+        part = reel[at : (at := at + int(spread(random, 0.4, 2) * rate))]
+        part[..., max(y - height, 0) // 4 : y // 4 + 2, left // 4 : WIDTH - left // 4] *= 1 - box
+        part += cover * (ink[:, None, None] - part)
+
+
+HAZARDS = [flash] * 4 + [caption, crossing, explosion] * 2
+HAZARDS += [caption, subtitles, strobe, light_show, fireworks, focus]
 
 
 def relight(random: Random, reel: np.ndarray, rate: float) -> None:
@@ -160,22 +180,89 @@ def leaving(random: Random, reel: np.ndarray, rate: float) -> None:
     gone = (frames - random.integers(len(reel))) / (spread(random, 0.25, 2) * rate)
     place = random.uniform(0.15, 0.5) + ease(gone * random.choice([-1, 1]))
     away = np.hypot((X * random.choice([-1, 1]) - place) / spread(random, 0.2, 0.45), 2 * (Y - 0.1))
-    reel += ease(6 - 6 * away)[:, None] * (_skin(random) - reel)
+    reel += ease(6 - 6 * away)[:, None] * (skin(random) - reel)
 
 
 def actors(random: Random, reel: np.ndarray, rate: float) -> None:
     """Figures that move about in front of one shot."""
     for _ in range(random.integers(1, 4)):
-        size, skin, period = (
+        size, coat, period = (
             spread(random, 0.03, 0.22),
-            _skin(random),
+            skin(random),
             spread(random, 0.4, 4) * rate,
         )
         x, y = (wander(random, len(reel), period) * reach for reach in (0.25, 0.06))
         away = ((X - x[:, None, None]) / size) ** 2 + ((Y - y[:, None, None]) / size / 1.7) ** 2
-        skins = np.concatenate([skin] * 3, axis=2)
+        skins = np.concatenate([coat] * 3, axis=2)
         for frame, cover, left in zip(reel, ease(4 - 4 * away), (1 - x) * WIDTH, strict=True):
             frame += cover * (skins[..., int(left) : int(left) + WIDTH] - frame)
+
+
+def jolts(random: Random, reel: np.ndarray, rate: float) -> None:
+    """Small sudden steps in a quiet shot: of the camera, the exposure, the focus or the coding."""
+    at, scale, across, down, gain, blur, error = 0, 1.0, 0.0, 0.0, 1.0, 0.01, 0.0
+    while at < len(reel):
+        for frame in reel[at : (at := at + max(int(spread(random, 0.2, 1.5) * rate), 3))]:
+            matrix = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), 0, scale)
+            matrix[:, 2] += across, down
+            frame[:] = [cv2.warpAffine(p, matrix, (WIDTH, HEIGHT), borderMode=1) for p in frame]
+            frame[0] = cv2.GaussianBlur(frame[0], (3, 3), blur) * gain
+            frame += error
+        if random.random() < 0.5:
+            across, down, grown = random.normal(0, spread(random, 0.1, 0.9), 3)
+            scale = 1 + grown / 60
+        if random.random() < 0.25:
+            gain = random.normal(1, 0.04)
+        if random.random() < 0.15:
+            blur = random.uniform(0.01, 0.8)
+        if random.random() < 0.4:  # A key frame replaces the errors that have built up.
+            fields = [_cloud(random, random.choice([4, 16, 64])) * share for share in (1, 0.4, 0.4)]
+            error = np.array(fields) * spread(random, 0.3, 2.5)
+
+
+def looming(random: Random, reel: np.ndarray, rate: float) -> None:
+    """Something bright comes out of the dark until it fills the picture, or recedes into it."""
+    reel = reel[:: random.choice([1, 1, 1, -1])]
+    arrival, pace = random.uniform(0.4, 0.9) * len(reel), spread(random, 0.25, 1.5) * rate
+    nearness = (np.arange(len(reel)) - arrival) / pace
+    if random.random() < 0.5:
+        scales = np.exp(1.5 * np.minimum(nearness, 0) + 0.5 * np.tanh(3 * nearness.clip(0)))
+    else:
+        scales = (1 + nearness / 2).clip(0.01, 1.5)
+    lumps, soft = random.uniform(0, 0.25), spread(random, 0.02, 0.4)
+    away = np.hypot(X, Y * spread(random, 0.8, 1.8)) * (1 + lumps * _cloud(random, 6))
+    body = (
+        skin(random) + np.array([random.uniform(50, 140), *random.normal(0, 18, 2)])[:, None, None]
+    )
+    body = body + random.choice([0, 0.5, 1]) * (reel[0] - reel[0].mean(axis=(1, 2), keepdims=True))
+    body[0] = (body[0] * (1 - random.random() * away**2 * 2)).clip(30, WHITE - 5)
+    thing = np.array([*body, away], np.float32)
+    drift, spin = random.normal(0, (8, 4)), random.choice([0, 1]) * random.normal(0, 30)
+    reel *= spread(random, 0.02, 0.35)
+    for frame, scale, near in zip(reel, scales.tolist(), nearness, strict=True):
+        matrix = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), spin * near, 2.4 * scale)
+        matrix[:, 2] += drift * max(1 - scale, 0)
+        *seen, edge = (cv2.warpAffine(p, matrix, (WIDTH, HEIGHT), borderValue=9) for p in thing)
+        frame += ((0.27 - edge) / (0.27 * soft)).clip(0, 1) * (np.array(seen) - frame)
+
+
+def dive(random: Random, reel: np.ndarray, rate: float) -> None:
+    """The camera rushes forward into banks of coloured cloud, each of which swells and passes."""
+    depth = (np.arange(len(reel)) - random.uniform(0.1, 0.5) * len(reel)) / rate
+    depth = np.logaddexp(0, 4 * depth * spread(random, 0.7, 4)) / 4
+    for frame, gone in zip(reel, depth, strict=True):
+        frame[:] = magnified(frame, np.exp(min(0.5 * gone, 3)))
+    colour = np.array([random.uniform(70, 190), *random.normal(0, 25, 2)])
+    for place in np.arange(0, depth[-1], random.uniform(0.4, 0.9))[::-1]:
+        colour = (colour + random.normal(0, (20, 12, 12))).clip((40, -70, -70), (200, 70, 70))
+        billows = _cloud(random, 6) + 0.5 * _cloud(random, 14) + 0.3 * _cloud(random, 30)
+        shade = np.array([14, *random.normal(0, 5, 2)])[:, None, None] * _cloud(random, 16)
+        bank = np.array([*(colour[:, None, None] + shade), billows], np.float32)
+        for i in np.flatnonzero((depth > place) & (depth < place + 2.5)):
+            age = float(depth[i] - place)
+            seen = magnified(bank, 0.6 * np.exp(0.9 * age))
+            cover = (seen[3] * 0.6 + 1.3 * age - 0.6).clip(0, 1) * min(3 * age, 2.5 - age, 1)
+            reel[i] += cover * (seen[:3] - reel[i])
 
 
 def _light(random: Random, reel: np.ndarray, strength: np.ndarray, reach: np.ndarray) -> None:
@@ -205,7 +292,7 @@ def _pool(random: Random) -> np.ndarray:
     return (1 - unevenness + unevenness * _cloud(random, random.integers(2, 8))).clip(0, 1)
 
 
-def _skin(random: Random) -> np.ndarray:
+def skin(random: Random) -> np.ndarray:
     level = spread(random, 5, 190)
     luma = level * (1 + random.uniform(0, 0.4) * _cloud(random, random.integers(3, 24)))
     tint = [np.full_like(luma, random.normal(0, 0.12 * level)) for _ in "uv"]
