@@ -16,6 +16,7 @@ WAIT = 0.245  # Seconds of pictures after a frame that its verdict uses.
 _LONGEST_REPEAT = 0.15  # A picture that stays for longer is a still scene, not a repeated frame.
 _LONGEST_NEAR_REPEAT = 0.09  # If it also stirs, it may be a shot of four frames.
 _SLIGHT = 0.4  # The least change of a cut: a few lines of thin text.
+_PLAIN = 8  # Nine in ten jump cuts change more; key frames and small jolts change less.
 _VIOLENT = 25  # A change so large that a cut need not stand out from it.
 _KEPT = 64  # Distinct pictures either side, which only matters above 100 frames a second.
 
@@ -44,7 +45,13 @@ class Candidate(NamedTuple):
     time: float
     decided: float
     interval: float  # Since the frame before.
+    change: float
     features: np.ndarray
+
+    def probability(self, verdict: float) -> float:
+        """From the network's, which learnt where slight cuts are far commoner than on air."""
+        odds = verdict * min(self.change / _PLAIN, 1) ** 2
+        return odds / (odds + 1 - verdict)
 
 
 class CutCandidates:
@@ -114,4 +121,4 @@ class CutCandidates:
         describe_region(window, _PAIRS, self._work, out[0, _MEASURES:])
         apart = [min(abs(other - time), 0.6) + 0.02 for other in times]
         out[0, -_NOTES:] = np.log(apart + [change + 0.1 for change in changes])
-        found.append(Candidate(time, decided, interval, out[0]))
+        found.append(Candidate(time, decided, interval, frames[at][1], out[0]))

@@ -109,7 +109,8 @@ class ShotDetector:
         decider = self._decider
         decider.frames(seen.times)
         probabilities = [
-            float(self._cuts.push(cut.features[None])[0, 0]) for cut in seen.candidates
+            cut.probability(float(self._cuts.push(cut.features[None])[0, 0]))
+            for cut in seen.candidates
         ]
         beliefs = self._steps.push(seen.features)
         cuts = deque(zip(seen.candidates, probabilities, strict=True))

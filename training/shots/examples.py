@@ -31,7 +31,8 @@ def examples(programme: SplicedVideo) -> dict[str, Examples]:
         recent = (steps > (start + end) / 2) & (steps < end + 1.1)
         targets[recent, PAST + 1 :] = [kind == other for other in KINDS]
     lagged = np.arange(STEPS)[:, None] - np.arange(PAST)
-    targets[:, :PAST] = np.where(lagged < 0, 0, inside.clip(0, 1)[lagged])
+    # Half a step counts as a whole one, or a mix of three frames could never be sure.
+    targets[:, :PAST] = np.where(lagged < 0, 0, (2 * inside).clip(0, 1)[lagged])
     shown = (times.searchsorted(steps - BLANK_LAG * STEP, "right") - 1).clip(0)
     targets[:, PAST] = programme.blank[shown]
     return {
