@@ -9,6 +9,7 @@ import numpy as np
 
 from streamsal.shots.measures import BLEND, CHANGE, LOOK, MOTION, VALUES, measure
 from streamsal.shots.motion import workspace
+from streamsal.shots.network import scale_odds
 from streamsal.shots.region import PAIR_VALUES, REGION_VALUES, describe_region
 from streamsal.shots.sketch import blank_sketches
 
@@ -50,8 +51,7 @@ class Candidate(NamedTuple):
 
     def probability(self, verdict: float) -> float:
         """From the network's, which learnt where slight cuts are far commoner than on air."""
-        odds = verdict * min(self.change / _PLAIN, 1) ** 2
-        return odds / (odds + 1 - verdict)
+        return scale_odds(verdict, min(self.change / _PLAIN, 1) ** 2)
 
 
 class CutCandidates:

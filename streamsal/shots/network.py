@@ -13,3 +13,12 @@ class Network(network.Network):
 
     def __init__(self, name: str) -> None:
         super().__init__(WEIGHTS, VERSION, name)
+
+
+def scale_odds(probability: float, factor: float) -> float:
+    """The probability whose odds are this many times as high.
+
+    >>> scale_odds(0.5, 3)
+    0.75
+    """
+    return probability * factor / (probability * factor + 1 - probability)

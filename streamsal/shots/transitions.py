@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from streamsal.events import Shot
+from streamsal.shots.network import scale_odds
 from streamsal.shots.settings import ShotSettings
 from streamsal.shots.steps import STEP
 
@@ -33,6 +34,8 @@ _BELIEF_INERTIA = np.float32(0.55)
 _FAINT_CUT = 0.02
 # The confidence that the default sensitivity asks for. A transition with less is doubtful.
 _LIKELY: dict[Kind, float] = {"cut": 0.6, "fade": 0.6, "dissolve": 0.8, "wipe": 0.8}
+# Under 0.4 s, a ramp's rival is a cut rather than no transition, so its belief is too low.
+_BRIEF, _BRIEF_ODDS = 0.4, 6
 
 
 class _Span(NamedTuple):
@@ -51,8 +54,8 @@ class TransitionDecider:
 
     def __init__(self, settings: ShotSettings) -> None:
         self.events: list[Shot] = []
-        caution = math.exp(8 * (0.5 - settings.sensitivity))  # Multiplies the odds asked for.
-        self._asked = {kind: p * caution / (p * caution + 1 - p) for kind, p in _LIKELY.items()}
+        caution = math.exp(8 * (0.5 - settings.sensitivity))
+        self._asked = {kind: scale_odds(p, caution) for kind, p in _LIKELY.items()}
         self._min_length = settings.min_length
         self._times: list[float] = []
         self._now = 0.0
@@ -60,6 +63,7 @@ class TransitionDecider:
         self._blanks: deque[bool] = deque(maxlen=PAST + 8)  # Newest first.
         self._blank = (-math.inf, -math.inf)  # The latest stretch of it.
         self._fade: _Span | None = None  # Gone out, and not yet come in.
+        self._rival: _Span | None = None  # The latest ramp that a cut gave way to.
         self._done = -math.inf  # The end of the latest likely transition, reported or not.
         self._doubted = -math.inf  # The end of the latest doubtful one.
         self._latest = -math.inf  # The time of the latest of either.
@@ -81,7 +85,7 @@ class TransitionDecider:
         if self._blanks[0]:
             seen, (since, until) = now - BLANK_LAG * STEP, self._blank
             self._blank = (since if seen - until < 3.5 * STEP else seen, seen)
-        ramps = self._ramps() if peak > _FAINT else []
+        ramps = self._ramps() if peak > _FAINT else self._owed()
         for ramp in ramps:
             if ramp.end <= now - SETTLED:
                 self._take(ramp, now)
@@ -108,12 +112,12 @@ class TransitionDecider:
         after_blank, ends_ramp = self._was_blank(time - 1.5 * STEP, time - STEP / 2), False
         # Whatever came before the cut cannot be reported after it, so it is decided now.
         for ramp in self._ramps():
+            fading = ramp.kind == "fade" and ramp.start < time - STEP
             if ramp.end < time - STEP:
                 self._take(ramp, decided)
-            elif ramp.start < time + STEP and (
-                ramp.kind == "fade" or ramp.confidence > probability
-            ):
+            elif ramp.start < time + STEP and (fading or ramp.confidence > probability):
                 if ramp.end > time + STEP:
+                    self._rival = ramp
                     return
                 self._take(ramp._replace(end=min(ramp.end, time)), decided)
                 ends_ramp = True
@@ -161,7 +165,12 @@ class TransitionDecider:
                 start = high[-1] + sum(belief[high[-1] : high[-1] + 2]) / peak
                 ramps.append(_Span(kind, self._now - start * STEP, self._now - end * STEP, peak))
             lag = stop + 1
-        return ramps[::-1]
+        return ramps[::-1] or self._owed()
+
+    def _owed(self) -> list[_Span]:
+        """A ramp that displaced a cut stands even if belief in it wanes, or both would be lost."""
+        ramp = self._rival
+        return [ramp] if ramp and (ramp.start + ramp.end) / 2 > self._done else []
 
     def _was_blank(self, start: float, end: float) -> bool:
         """Whether any step in this span was; the newest verdict stands in for those to come."""
@@ -210,8 +219,11 @@ class TransitionDecider:
                 return
             time, span = later[0], span._replace(end=max(span.end, later[0]))
         self._latest = time
-        sure = span.confidence >= self._asked[span.kind]
-        if sure and time - self._shot >= self._min_length - 1e-6:
+        confidence = span.confidence
+        if span.kind in ("dissolve", "wipe"):
+            gain = (_BRIEF / max(span.end - span.start, STEP)) ** 2
+            confidence = scale_odds(confidence, min(max(gain, 1), _BRIEF_ODDS))
+        if confidence >= self._asked[span.kind] and time - self._shot >= self._min_length - 1e-6:
             self._shot = time
             self.events.append(
                 Shot(
@@ -220,7 +232,7 @@ class TransitionDecider:
                     transition=span.kind,
                     start=span.start,
                     end=span.end,
-                    confidence=round(span.confidence, 3),
+                    confidence=round(confidence, 3),
                 )
             )
 

@@ -204,6 +204,12 @@ def strobe(reel):
     reel[30:90:4, 0] = reel[30:90:4, 0] * 2 + 60
 
 
+def key_frames(reel):
+    """Each replaces the coding errors of the frames before."""
+    errors = np.random.default_rng(0).normal(0, 1.5, (5, 3, 9, 16))
+    reel += errors.repeat(22, 0).repeat(4, 2).repeat(4, 3)
+
+
 def lights_up(reel):
     reel[:50] *= 0.3
 
@@ -253,6 +259,7 @@ def caption(reel):
     [
         flashes,
         strobe,
+        key_frames,
         lights_up,
         lights_slowly_up,
         explosion,
