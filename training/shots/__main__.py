@@ -19,6 +19,7 @@ from training.shots.splicer import (
     GRAPHIC,
     JUMPY,
     QUICK,
+    STARTLED,
     STEADY,
     TRYING,
     USUAL,
@@ -37,6 +38,7 @@ BATCHES = {  # The styles of each batch, by the number that seeds it.
     **dict.fromkeys(range(5000, 5010), JUMPY),
     **dict.fromkeys(range(6000, 6008), QUICK),
     **dict.fromkeys(range(7000, 7004), STEADY),
+    **dict.fromkeys(range(8000, 8006), STARTLED),
 }
 # The steps that a verdict is read from count most; then come blankness and the kind.
 EMPHASIS = np.r_[[0.03] * 4, [0.08] * 12, [0.025] * (PAST - 16), 0.3, [0.15] * len(KINDS)]
@@ -60,10 +62,12 @@ def batch(number: int, data: Path, cache: Path) -> Path:
     return path
 
 
-def train(batches: list[Path]) -> dict[str, np.ndarray]:
+def train(batches: dict[int, Path]) -> dict[str, np.ndarray]:
     def gather(name: str) -> Examples:
+        # A startled shot has nothing to teach about gradual transitions.
+        paths = [batches[n] for n in batches if name == "cuts" or BATCHES[n] is not STARTLED]
         keys = (f"{name}.{field}" for field in Examples._fields)
-        return Examples(*(np.concatenate([np.load(path)[key] for path in batches]) for key in keys))
+        return Examples(*(np.concatenate([np.load(path)[key] for path in paths]) for key in keys))
 
     fitted = {
         "cuts": fit(gather("cuts"), np.ones(1), width=96, layers=2, taps=1, batch=512, epochs=12),
@@ -85,7 +89,7 @@ def main() -> None:
         cache = arguments.cache or Path(temporary)
         cache.mkdir(parents=True, exist_ok=True)
         numbers = [n for n in BATCHES if arguments.half in (None, n % 2)]
-        weights = train([batch(number, arguments.data, cache) for number in numbers])
+        weights = train({number: batch(number, arguments.data, cache) for number in numbers})
     np.savez(arguments.output, version=VERSION, **weights)
 
 

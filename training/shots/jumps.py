@@ -25,6 +25,21 @@ def jumping(random: Random, take: Take, count: int, rate: float, jumps: list[int
     seconds = np.arange(count) / rate
     for jump in jumps:
         seconds[jump:] += spread(random, 0.5, 8)
+    return _played(random, take, seconds, rate, jumps)
+
+
+def startled(random: Random, take: Take, count: int, rate: float) -> np.ndarray:
+    """One shot whose motion starts at full speed and dies away, as after a blow. It has no cut."""
+    speeds, at = np.full(count, spread(random, 0.1, 1)), 0
+    while (at := at + int(spread(random, 0.5, 1.5) * rate)) < count:
+        speeds[at:] += spread(random, 2, 7) * random.uniform(0.4, 0.8) ** np.arange(count - at)
+    return _played(random, take, np.cumsum(speeds) / max(rate, 24), rate, [])
+
+
+def _played(
+    random: Random, take: Take, seconds: np.ndarray, rate: float, jumps: list[int]
+) -> np.ndarray:
+    """The take at these moments, from a camera that stands still."""
     acted = len(take.frames) == 1 or random.random() < 0.5
     pace = 0 if acted and random.random() < 0.8 else max(take.rate, min(rate, 25))
     shown = back_and_forth(random.integers(len(take.frames)) + seconds * pace, len(take.frames))

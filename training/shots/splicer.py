@@ -53,6 +53,7 @@ _STYLES = {  # The weights of each join, and the shortest and longest shot in se
     "flight": ((45, 20, 5, 10, 10, 0, 10), (2, 5)),
     "vlog": ((85, 3, 4, 2, 1, 0, 5), (3, 9)),
     "steady": ((85, 8, 3, 2, 1, 0, 1), (3, 9)),
+    "startled": ((95, 2, 1, 1, 1, 0, 0), (2, 7)),
     "cartoon": ((90, 4, 0, 3, 1, 0, 2), (1.5, 5)),
     "talk": ((70, 10, 5, 3, 2, 0, 10), (4, 10)),
 }
@@ -62,6 +63,7 @@ EXTREMES = {"dull": 0.3, "sport": 0.7}  # Bare scenes as exposure drifts, and mi
 CARDS = {"cards": 0.3, "talk": 0.7}  # Stills, flat colours and slides.
 GRAPHIC = {"promo": 0.8, "news": 0.2}  # A vision mixer's effects, and narrow pictures.
 STEADY = {"steady": 1.0}  # Quiet shots, where the least jolt stands out.
+STARTLED = {"startled": 1.0}  # Motion that starts as abruptly as a jump cut.
 QUICK = {"highlights": 1.0}  # Transitions of a few frames.
 JUMPY = {"vlog": 0.8, "cartoon": 0.2}  # Jump cuts, and what is not one.
 
@@ -199,8 +201,9 @@ class Splicer:
                 return shot[np.arange(count) // held * held], {}
             hazards.jolts(random, shot, rate)
             return shot, {}
-        if style == "cartoon":
-            return graded(jumps.cartoon(random, self._take, count, rate), self._grade), {}
+        if style in ("cartoon", "startled"):
+            act = jumps.cartoon if style == "cartoon" else jumps.startled
+            return graded(act(random, self._take, count, rate), self._grade), {}
         if style == "talk":
             speaker = film(random, self._take, count, rate, plain=True)
             return slides.talk(random, speaker, rate, body.start, body.stop)
