@@ -34,8 +34,7 @@ _BELIEF_INERTIA = np.float32(0.55)
 _FAINT_CUT = 0.02
 # The confidence that the default sensitivity asks for. A transition with less is doubtful.
 _LIKELY: dict[Kind, float] = {"cut": 0.6, "fade": 0.6, "dissolve": 0.8, "wipe": 0.8}
-# Under 0.4 s, a ramp's rival is a cut rather than no transition, so its belief is too low.
-_BRIEF, _BRIEF_ODDS = 0.4, 6
+_BRIEF = 0.36  # Seconds. The length of ramp whose belief can be taken as it is.
 
 
 class _Span(NamedTuple):
@@ -43,6 +42,13 @@ class _Span(NamedTuple):
     start: float
     end: float
     confidence: float
+
+    @property
+    def odds_factor(self) -> float:
+        """A brief ramp's rival is a cut, so it is doubted too much. A long one may be a shadow."""
+        if self.kind in ("cut", "fade"):
+            return 1
+        return min(max((_BRIEF / max(self.end - self.start, STEP)) ** 2, 1 / 4), 6)
 
 
 class TransitionDecider:
@@ -112,10 +118,12 @@ class TransitionDecider:
         after_blank, ends_ramp = self._was_blank(time - 1.5 * STEP, time - STEP / 2), False
         # Whatever came before the cut cannot be reported after it, so it is decided now.
         for ramp in self._ramps():
-            fading = ramp.kind == "fade" and ramp.start < time - STEP
+            wins = (
+                ramp.start < time - STEP if ramp.kind == "fade" else ramp.confidence > probability
+            )
             if ramp.end < time - STEP:
                 self._take(ramp, decided)
-            elif ramp.start < time + STEP and (fading or ramp.confidence > probability):
+            elif ramp.start < time + STEP and wins:
                 if ramp.end > time + STEP:
                     self._rival = ramp
                     return
@@ -163,7 +171,9 @@ class TransitionDecider:
                 # A step counts as far as it is believed, which places the ends between steps.
                 end = high[0] + 1 - sum(belief[max(high[0] - 1, 0) : high[0] + 1]) / peak
                 start = high[-1] + sum(belief[high[-1] : high[-1] + 2]) / peak
-                ramps.append(_Span(kind, self._now - start * STEP, self._now - end * STEP, peak))
+                ramp = _Span(kind, self._now - start * STEP, self._now - end * STEP, peak)
+                if (confidence := scale_odds(peak, min(ramp.odds_factor, 1))) >= threshold:
+                    ramps.append(ramp._replace(confidence=confidence))
             lag = stop + 1
         return ramps[::-1] or self._owed()
 
@@ -219,10 +229,8 @@ class TransitionDecider:
                 return
             time, span = later[0], span._replace(end=max(span.end, later[0]))
         self._latest = time
-        confidence = span.confidence
-        if span.kind in ("dissolve", "wipe"):
-            gain = (_BRIEF / max(span.end - span.start, STEP)) ** 2
-            confidence = scale_odds(confidence, min(max(gain, 1), _BRIEF_ODDS))
+        # A brief ramp gains only now, so that the gain never makes it displace a cut.
+        confidence = scale_odds(span.confidence, max(span.odds_factor, 1))
         if confidence >= self._asked[span.kind] and time - self._shot >= self._min_length - 1e-6:
             self._shot = time
             self.events.append(
