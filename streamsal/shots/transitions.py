@@ -34,7 +34,7 @@ _BELIEF_INERTIA = np.float32(0.55)
 _FAINT_CUT = 0.02
 # The confidence that the default sensitivity asks for. A transition with less is doubtful.
 _LIKELY: dict[Kind, float] = {"cut": 0.6, "fade": 0.6, "dissolve": 0.8, "wipe": 0.8}
-_BRIEF = 0.36  # Seconds. The length of ramp whose belief can be taken as it is.
+_BRIEF = 0.4  # Seconds. The length of ramp whose belief can be taken as it is.
 
 
 class _Span(NamedTuple):

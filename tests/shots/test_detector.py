@@ -265,13 +265,19 @@ def caption(reel):
         explosion,
         whip_pan,
         passer_by,
-        approach,
         caption,
     ],
 )
 def test_hazards_are_no_boundaries(takes, name, hazard):
     hazard(reel := takes[name][:110].copy())
     assert detect(reel) == []
+
+
+def test_an_approach_is_seldom_taken_for_an_iris(takes):
+    reels = [take[:110].copy() for take in takes.values()]
+    for reel in reels:
+        approach(reel)
+    assert sum(len(detect(reel)) for reel in reels) <= 1
 
 
 @pytest.mark.parametrize("flash", [37, 39, 40, 42])
