@@ -16,6 +16,7 @@ from training.shots.footage import HALVES, load_footage
 from training.shots.splicer import (
     CARDS,
     EXTREMES,
+    FEATURELESS,
     GRAPHIC,
     JUMPY,
     QUICK,
@@ -39,7 +40,9 @@ BATCHES = {  # The styles of each batch, by the number that seeds it.
     **dict.fromkeys(range(6000, 6008), QUICK),
     **dict.fromkeys(range(7000, 7004), STEADY),
     **dict.fromkeys(range(8000, 8006), STARTLED),
+    **dict.fromkeys(range(9000, 9004), FEATURELESS),
 }
+CUTS_ONLY = (STARTLED, FEATURELESS)  # These have nothing to teach about gradual transitions.
 # The steps that a verdict is read from count most; then come blankness and the kind.
 EMPHASIS = np.r_[[0.03] * 4, [0.08] * 12, [0.025] * (PAST - 16), 0.3, [0.15] * len(KINDS)]
 
@@ -64,8 +67,7 @@ def batch(number: int, data: Path, cache: Path) -> Path:
 
 def train(batches: dict[int, Path]) -> dict[str, np.ndarray]:
     def gather(name: str) -> Examples:
-        # A startled shot has nothing to teach about gradual transitions.
-        paths = [batches[n] for n in batches if name == "cuts" or BATCHES[n] is not STARTLED]
+        paths = [batches[n] for n in batches if name == "cuts" or BATCHES[n] not in CUTS_ONLY]
         keys = (f"{name}.{field}" for field in Examples._fields)
         return Examples(*(np.concatenate([np.load(path)[key] for path in paths]) for key in keys))
 

@@ -129,5 +129,15 @@ def flat_take(random: np.random.Generator) -> Take:
     return Take(np.full((1, *SIZE[::-1], 3), colour, np.uint8), 25)
 
 
+def shaded_take(random: np.random.Generator) -> Take:
+    """A smooth ramp with no detail, such as a sky or a backdrop."""
+    angle, (y, x) = random.uniform(0, 2 * math.pi), np.mgrid[: SIZE[1], : SIZE[0]]
+    along = x * math.cos(angle) + y * math.sin(angle)
+    tint = random.choice([0, 20])
+    ends = np.c_[random.uniform(16, 235, 2), random.normal(128, tint, (2, 2)).clip(16, 240)]
+    share = ((along - along.min()) / np.ptp(along))[None, ..., None]
+    return Take((ends[0] + share * (ends[1] - ends[0])).astype(np.uint8), 25)
+
+
 def words(random: np.random.Generator) -> str:
     return "".join(random.choice(list("ABCDEFGHKLMNOPRSTUW aeinorst 0123"), random.integers(5, 18)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from training.shots import delivery, effects, hazards, jumps, slides, transitions
 from training.shots.camera import WHITE, X, Y, film, grade, graded, magnified, spread, wander
-from training.shots.footage import PITCH, Take, drawn_take, flat_take
+from training.shots.footage import PITCH, Take, drawn_take, flat_take, shaded_take
 
 _RATES = {6: 1, 10: 5, 12.5: 3, 15: 4, 24: 27, 25: 30, 30: 22, 50: 4, 60: 4}
 
@@ -44,6 +44,7 @@ _STYLES = {  # The weights of each join, and the shortest and longest shot in se
     "stage": ((47, 24, 4, 15, 5, 5, 0), (3, 10)),
     "action": ((88, 2, 2, 2, 0, 5, 1), (0.16, 1.5)),
     "cards": ((75, 10, 2, 6, 4, 0, 3), (0.4, 3)),
+    "shaded": ((100, 0, 0, 0, 0, 0, 0), (0.5, 2.5)),
     "dull": ((70, 20, 0, 5, 5, 0, 0), (4, 12)),
     "sport": ((15, 30, 32, 3, 10, 4, 6), (0.8, 3)),
     "montage": ((14, 42, 7, 14, 16, 4, 3), (0.5, 3.5)),
@@ -64,6 +65,7 @@ CARDS = {"cards": 0.3, "talk": 0.7}  # Stills, flat colours and slides.
 GRAPHIC = {"promo": 0.8, "news": 0.2}  # A vision mixer's effects, and narrow pictures.
 STEADY = {"steady": 1.0}  # Quiet shots, where the least jolt stands out.
 STARTLED = {"startled": 1.0}  # Motion that starts as abruptly as a jump cut.
+FEATURELESS = {"shaded": 0.5, "action": 0.5}  # Cuts with no steady detail to go by.
 QUICK = {"highlights": 1.0}  # Transitions of a few frames.
 JUMPY = {"vlog": 0.8, "cartoon": 0.2}  # Jump cuts, and what is not one.
 
@@ -167,6 +169,9 @@ class Splicer:
         if self._style == "cards":
             self._take = flat_take(random) if random.random() < 0.6 else drawn_take(random)
             self._plain, self._grade = True, np.eye(3, 4, dtype=np.float32)
+        elif self._style == "shaded":
+            self._take, self._plain = shaded_take(random), random.random() < 0.7
+            self._grade = np.eye(3, 4, dtype=np.float32)
         elif kinship < 0.2:  # Another view or another moment of the same take.
             self._plain &= random.random() < 0.5
         elif kinship < 0.5:  # A shot from nearby in the same film.
