@@ -24,6 +24,8 @@ class H264(Codec):
 
     def __init__(self, context: Any) -> None:
         super().__init__(context)
+        # An old x264's 4:4:4 decodes only after its version, which the first packet alone states.
+        self.splits = "4:4:4" not in (context.profile or "")
         self._hasty = False
         self._number_bits = 0  # Of a frame's number, if a field may be a packet of its own.
         self._first_field: tuple[int, int] | None = None  # Its frame's number, and its parity.
