@@ -1,11 +1,8 @@
 """Failures that a user can act on. Each message is one line that names the cause."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from streamsal.redaction import redact
-
-if TYPE_CHECKING:
-    from streamsal.programme import Programme
 
 
 class StreamsalError(Exception):
@@ -26,4 +23,4 @@ class UsageError(StreamsalError):
 class IncompleteError(StreamsalError):
     """A source has lost its end or much of its length. `programme` is what there is of it."""
 
-    programme: "Programme"
+    programme: Any

@@ -12,6 +12,7 @@ from hypothesis import settings
 
 from streamsal.demo.programme import make_programme
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # For the workers: its idle threads spin.
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -41,15 +41,15 @@ class Ticker:
         if block.now < self._next:
             return
         waiting, self._held = [Block.join(self._held)], []
-        while waiting and waiting[-1].now >= self._next:
+        while waiting and block.now >= self._next:  # What is held may reach further.
             tick = waiting.pop()
             if tick.now > self._next:  # By halves, or a whole programme would take quadratic time.
-                half = self._next + (tick.now - self._next) // (2 * TICK) * TICK
+                half = self._next + (min(tick.now, block.now) - self._next) // (2 * TICK) * TICK
                 waiting += reversed(tick.split(half))
             else:
                 self._next += TICK
                 yield tick
-        self._held = waiting
+        self._held = waiting[::-1]
 
     def flush(self) -> Block:
         """What came after the last whole tick."""

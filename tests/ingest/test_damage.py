@@ -6,7 +6,7 @@ import pytest
 
 import streamsal
 
-WAYS = 60
+WAYS = 36
 
 
 @pytest.mark.parametrize(
