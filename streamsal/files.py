@@ -11,9 +11,9 @@ from streamsal.redaction import public_argument
 MAX_TEXT_BYTES = 64 * 2**20
 
 
-def read_text(path: str | Path, encoding: str | None = None) -> str:
-    """A text file in `encoding`, or else in UTF-8, UTF-16 or cp1252, with plain line ends."""
-    return decode_text(read_bytes(path), path, encoding)
+def read_text(path: str | Path) -> str:
+    """A text file in UTF-8, UTF-16 or cp1252, with plain line ends."""
+    return decode_text(read_bytes(path), path, None)
 
 
 def read_bytes(path: str | Path) -> bytes:
