@@ -86,13 +86,13 @@ class Connection:
         self._head = b""
         self._endless = False  # It states no length, so it is a feed unless its container does.
         self._resources = ExitStack()
-        self.opener = self._opener = Opener(settings, seen=seen)
-        self._opener.is_feed = self._feed or self.live
-        self._opener.may_jump = self.live
+        self.opener = Opener(settings, seen=seen)
+        self.opener.is_feed = self._feed or self.live
+        self.opener.may_jump = self.live
         if self._scheme:
-            self._opener.options = {"protocol_whitelist": _NETWORK, "rtsp_transport": "tcp"}
+            self.opener.options = {"protocol_whitelist": _NETWORK, "rtsp_transport": "tcp"}
         if self._feed:
-            self._opener.options |= {"overrun_nonfatal": "1", "buffer_size": str(8 << 20)}
+            self.opener.options |= {"overrun_nonfatal": "1", "buffer_size": str(8 << 20)}
             self.liveness.timeout = settings.timeout
 
     def __iter__(self) -> Generator[Part | Outage | Skip | Seek]:
@@ -114,9 +114,9 @@ class Connection:
         if isinstance(self._supplied, Arrays):
             from streamsal.ingest.arrays import array_parts
 
-            return array_parts(self._supplied, self._opener)
+            return array_parts(self._supplied, self.opener)
         if not (self._scheme or format) and is_sequence(self._source):
-            return image_parts(self._source, self._opener)
+            return image_parts(self._source, self.opener)
         if self._settings.rate is not None and os.path.lexists(self._source) | bool(self._scheme):
             raise UsageError("it has times of its own; a rate is for images and arrays")
         if isinstance(self._supplied, OpenFile):
@@ -183,7 +183,7 @@ class Connection:
         if self._is_transport(head):
             if self.live:
                 self.liveness.timeout = self._settings.timeout
-            yield from self._opener.transport_parts(stream, stays=self._settings.reconnect)
+            yield from self.opener.transport_parts(stream, stays=self._settings.reconnect)
         elif needs_seeking(head):
             spool = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             shutil.copyfileobj(stream, spool)
@@ -200,12 +200,12 @@ class Connection:
         if pid and (found := seek_transport(descriptor, pid, settings.start)):
             head, landing, seek = found
             first = self._stream(read_range(descriptor, 0, head))
-            for item in self._opener.transport_parts(first, stays=False):
+            for item in self.opener.transport_parts(first, stays=False):
                 rate = item.tracks.frame_rate if isinstance(item, Part) else rate
                 yield item
             yield seek
             stream = self._stream(read_range(descriptor, landing))
-        for item in self._opener.transport_parts(stream, stays=settings.reconnect):
+        for item in self.opener.transport_parts(stream, stays=settings.reconnect):
             if rate and isinstance(item, Part):  # Frames are numbered at the rate of the first.
                 item.tracks.frame_rate, rate = rate, None
             yield item
@@ -234,7 +234,7 @@ class Connection:
             stream = self._stream(rtp_payloads(chunks) if self._scheme == "rtp" else chunks)
             known = self._scheme == "udp" or self._settings.format
             if known or is_transport_stream(stream.peek(_HEAD)):
-                yield from self._opener.transport_parts(stream, stays=False)
+                yield from self.opener.transport_parts(stream, stays=False)
                 return
             if self._scheme == "tcp":
                 yield from self._from_bytes(stream)
@@ -247,7 +247,7 @@ class Connection:
 
         settings = self._settings
         with receive_srt(self._source, settings.options, settings.timeout, self._stop) as chunks:
-            yield from self._opener.transport_parts(self._stream(chunks), stays=False)
+            yield from self.opener.transport_parts(self._stream(chunks), stays=False)
 
     def _web(self) -> Parts:
         from streamsal.ingest.protocols.web import read_body
@@ -268,11 +268,11 @@ class Connection:
             return
         self._endless = not sized
         if self._endless or self.live:
-            self._opener.is_feed, self.liveness.timeout = True, self._settings.timeout
+            self.opener.is_feed, self.liveness.timeout = True, self._settings.timeout
         if self._is_transport(head):
             if sized and response.headers.get("accept-ranges") == "bytes":
                 self._measure(self._source)
-            yield from self._opener.transport_parts(stream, stays=False)
+            yield from self.opener.transport_parts(stream, stays=False)
         elif sized:  # Its index may be anywhere, and FFmpeg's own client can seek.
             response.close()
             ranged = response.headers.get("accept-ranges") == "bytes"
@@ -283,18 +283,18 @@ class Connection:
     def _hls(self, client: "WebClient", address: str, playlist: ByteStream) -> Parts:
         from streamsal.ingest.hls.reader import HlsReader
 
-        reader = HlsReader(client, address, playlist, self._opener, self._stop, self._idle)
+        reader = HlsReader(client, address, playlist, self.opener, self._stop, self._idle)
         self._duration, self._endless = reader.duration, reader.duration is None
         self.reopens &= self._endless
         self.live |= self._endless and self._settings.live is None  # Even if no segment comes.
-        if self._endless or not self._opener.seen:  # Else the feed has ended since it was read.
+        if self._endless or not self.opener.seen:  # Else the feed has ended since it was read.
             yield from reader.parts(self.liveness)
         self.reopens = False  # The playlist has been declared complete.
 
     def _dash(self, address: str, head: bytes) -> Parts:
         manifest = read_manifest(head)
         self._duration, self._endless = manifest.duration, manifest.dynamic
-        self._opener.is_feed, self._opener.may_jump = manifest.dynamic, True
+        self.opener.is_feed, self.opener.may_jump = manifest.dynamic, True
         self.reopens &= manifest.dynamic
         if manifest.dynamic:
             self.liveness.timeout = self._settings.timeout + _PROBING + 2 * manifest.cadence
@@ -323,8 +323,8 @@ class Connection:
             elif isinstance(target, str):
                 unsized = self._scheme.startswith("http") and not container.size
                 self._endless = unsized or container.format.name == "sdp"
-            self._opener.may_jump |= self._endless
-            part = self._opener.part(container)
+            self.opener.may_jump |= self._endless
+            part = self.opener.part(container)
             if self._endless and isinstance(target, str):
                 self.liveness.timeout = self._settings.timeout
             if self.liveness.timeout < math.inf:
@@ -351,7 +351,7 @@ class Connection:
             options |= tls_options(self._settings.options)
             options["rw_timeout"] = str(round(timeout * 1e6))
             limits = limits and (timeout + _PROBING, None)
-        return self._opener.open(target, format, limits, **options)
+        return self.opener.open(target, format, limits, **options)
 
     def _measure(self, target: str) -> int | None:
         """Find a transport stream's length, which only a demuxer that may seek can tell.
