@@ -15,13 +15,13 @@ import av
 from benchmarks.inputs import build, ffmpeg
 from benchmarks.peers import scenedetect
 from benchmarks.timing import STREAMSAL
-from streamsal.outputs.video.edit import Span
 from streamsal.outputs.video.render import render_skim
 from streamsal.outputs.video.settings import ClipSettings
 from streamsal.outputs.video.spool import open_footage
 from streamsal.pipeline.survey import survey
 from streamsal.programme import Programme
 from streamsal.settings import Settings
+from streamsal.stream.spans import Span
 
 SEGMENT, EVERY, OVERLAP = 4.0, 20.0, 0.4
 ENCODING = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "22", "-c:a", "aac"]

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from streamsal.stream.block import SAMPLE_RATE
+from streamsal.stream.spans import Span
 from streamsal.text.pronounce import guess_phones, spell_out
-
-Span = tuple[float, float]
 
 _FRAME_RATE = 100
 _MOST_GUESSES = 5000  # The decoder cannot forget a word, so it is replaced after this many.

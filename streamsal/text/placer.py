@@ -8,7 +8,8 @@ import numpy as np
 
 from streamsal.stream.block import SAMPLE_RATE, Caption, Track, Word
 from streamsal.stream.ring import Ring
-from streamsal.text.aligner import Aligner, Span
+from streamsal.stream.spans import Span
+from streamsal.text.aligner import Aligner
 from streamsal.text.spoken import Repeats, split_words, written_words
 from streamsal.text.tagger import UNTAGGED, Tagger, weigh
 

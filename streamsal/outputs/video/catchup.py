@@ -8,12 +8,12 @@ import msgspec
 
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.ingest.recording import Recording
-from streamsal.outputs.video.edit import Span
 from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.live import CLIP_NAMES, MARGIN, NOTE_VERSION, Note
 from streamsal.outputs.video.packets import recorded_packets
 from streamsal.outputs.video.render import render_skim
 from streamsal.settings import Settings
+from streamsal.stream.spans import Span
 
 
 def catch_up(

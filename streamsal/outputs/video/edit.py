@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
-Span = tuple[float, float]
+from streamsal.stream.spans import Span
 
 TOO_SHORT = "the skim would be shorter than one frame"
 

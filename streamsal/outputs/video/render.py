@@ -12,7 +12,7 @@ import numpy as np
 
 from streamsal.errors import StreamsalError
 from streamsal.outputs.video.canvas import Canvas, progressive
-from streamsal.outputs.video.edit import TOO_SHORT, Segment, Span, plan_edit, skim_rate
+from streamsal.outputs.video.edit import TOO_SHORT, Segment, plan_edit, skim_rate
 from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.picture_reader import SAME_TIME, PictureReader
 from streamsal.outputs.video.reframing.reframer import Reframer, open_reframer
@@ -21,6 +21,7 @@ from streamsal.outputs.video.sounds import Sounds
 from streamsal.outputs.video.subtitles import retime
 from streamsal.outputs.video.writer import ClipWriter, open_mp4
 from streamsal.stream.block import Caption
+from streamsal.stream.spans import Span
 
 _SOUND_ONLY_RATE = Fraction(100)
 _DECLICK = 0.005  # The least that sound fades over.
