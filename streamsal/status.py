@@ -1,6 +1,11 @@
 """The health of a running source. It is not numbered, and only the latest counts."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
+
+# Called with the seconds (or items) done, and the total where it is known.
+Progress = Callable[[float, float | None], None]
 
 STALE_SECONDS = 4.0  # A feed's health comes several times a second. Older, it counts as down.
 

@@ -1,16 +1,14 @@
 """Events and progress: JSON lines for programs, something readable on a terminal."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from streamsal import events
 from streamsal.bus.event_file import encode_line
 from streamsal.events import Event
 from streamsal.redaction import redact
-
-# Called with the seconds (or items) done, and the total where it is known.
-Progress = Callable[[float, float | None], None]
+from streamsal.status import Progress
 
 
 def show(event: Event, *, named: bool = False) -> None:

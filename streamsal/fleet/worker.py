@@ -8,7 +8,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -18,7 +18,7 @@ from streamsal.errors import StreamsalError
 from streamsal.fleet.messages import FORMAT, STOP_SIGNAL, Job, Report, decode, encode
 from streamsal.pipeline.tasks import Paths, Save, Split, Stills
 from streamsal.redaction import redact
-from streamsal.status import Status
+from streamsal.status import Progress, Status
 
 if TYPE_CHECKING:
     from streamsal.pipeline.run import Run
@@ -91,7 +91,7 @@ class _JobRunner:
                 self._owner.push(Report(events=[event]))
 
     @contextmanager
-    def _step(self, *_: object, **__: object) -> Iterator[Callable[[float, float | None], None]]:
+    def _step(self, *_: object, **__: object) -> Iterator[Progress]:
         yield lambda done, total: setattr(self, "_progress", Status(now=done, duration=total))
         self._progress = None
 

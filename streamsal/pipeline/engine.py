@@ -7,11 +7,12 @@ from threading import Thread
 from streamsal.errors import StreamsalError
 from streamsal.ingest.source import Source, source_name
 from streamsal.pipeline.decide import Decider, Emit
-from streamsal.pipeline.health import HealthTracker, Progress
+from streamsal.pipeline.health import HealthTracker
 from streamsal.pipeline.link import Abandoned
 from streamsal.pipeline.plan import Plan
 from streamsal.pipeline.stages import Stages
 from streamsal.settings import Settings
+from streamsal.status import Progress
 from streamsal.stream.block import Block
 
 

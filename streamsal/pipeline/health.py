@@ -3,17 +3,14 @@
 import logging
 import time
 from collections import deque
-from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from streamsal.events import AnyEvent, Signal, Stream
 from streamsal.frame_index import FrameStamps
-from streamsal.status import STALE_SECONDS, Status
+from streamsal.status import STALE_SECONDS, Progress, Status
 
 log = logging.getLogger(__name__)
-
-Progress = Callable[[float, float | None], None]  # Seconds decided, and in all if known.
 
 _LOGGED_SECONDS = 5.0  # Shorter black and silence are ordinary programme material.
 _SIGNALS = ("black", "silence", "freeze")

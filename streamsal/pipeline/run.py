@@ -1,7 +1,7 @@
 """A run: an engine and its exit on a thread, with the caller as one reader of the events."""
 
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from threading import Event, Lock, Thread, current_thread
@@ -18,7 +18,7 @@ from streamsal.pipeline.exit import READER_EVENTS, Exit
 from streamsal.pipeline.plan import Plan
 from streamsal.plugins import sink_makers
 from streamsal.settings import Settings
-from streamsal.status import Status
+from streamsal.status import Progress, Status
 
 _REPORT_SECONDS = 0.25
 
@@ -33,7 +33,7 @@ class Run(EventStream):
         self,
         source: Source | None,
         settings: Settings,
-        progress: Callable[[float, float | None], None] | None = None,
+        progress: Progress | None = None,
         served: Numbers | None = None,
         supplied: Sequence[Analysis] = (),
     ) -> None:

@@ -13,12 +13,12 @@ from streamsal.errors import UsageError
 from streamsal.events import AnyEvent, Content, Stream, shifted
 from streamsal.files import whole_file
 from streamsal.ingest.source import Source, public_name, source_name
-from streamsal.pipeline.health import Progress
 from streamsal.pipeline.plan import Plan
 from streamsal.programme import Programme
 from streamsal.programme.recipe import analysis_tables, recipe_for
 from streamsal.programme.saved import DamagedAnalysis, is_analysis, read_analysis, write_analysis
 from streamsal.settings import Settings, merge, parse_settings
+from streamsal.status import Progress
 from streamsal.stream.block import Block, Junction
 
 log = logging.getLogger(__name__)

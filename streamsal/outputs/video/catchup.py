@@ -1,6 +1,6 @@
 """The catch-up skim: the segments that a live run selected in its last minutes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from streamsal.outputs.video.live import CLIP_NAMES, MARGIN, NOTE_VERSION, Note
 from streamsal.outputs.video.packets import recorded_packets
 from streamsal.outputs.video.render import render_skim
 from streamsal.settings import Settings
+from streamsal.status import Progress
 from streamsal.stream.spans import Span
 
 
@@ -22,7 +23,7 @@ def catch_up(
     settings: Settings,
     minutes: float,
     duration: float | None = None,
-    progress: Callable[[float, float | None], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
 ) -> tuple[list[Span], float]:
     """Write the skim, of at most `duration`. Returns its spans and the seconds that it covers."""
     folder = _channel(folder)

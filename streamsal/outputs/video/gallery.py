@@ -1,7 +1,7 @@
 """Writes the stills of a programme: one or more per part, heat maps, and contact sheets."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -20,6 +20,7 @@ from streamsal.outputs.video.spool import open_footage
 from streamsal.outputs.video.stills import encode_image
 from streamsal.programme import Programme, Row
 from streamsal.programme.parts import Part, in_passes
+from streamsal.status import Progress
 
 _QUALITY = 95
 _COLUMNS, _TILES = 6, 60  # Of a contact sheet.
@@ -39,7 +40,7 @@ class Gallery:
         self,
         programme: Programme,
         parts: list[Part],
-        progress: Callable[[float, float | None], None],
+        progress: Progress,
     ) -> None:
         rows, count = programme.table.rows(parts), len(parts)
         images = [n for _, run in groupby(p.index for p in parts) for n, _ in enumerate(run, 1)]

@@ -20,6 +20,7 @@ from streamsal.outputs.video.settings import ClipSettings
 from streamsal.outputs.video.sounds import Sounds
 from streamsal.outputs.video.subtitles import retime
 from streamsal.outputs.video.writer import ClipWriter, open_mp4
+from streamsal.status import Progress
 from streamsal.stream.block import Caption
 from streamsal.stream.spans import Span
 
@@ -38,7 +39,7 @@ def render_skim(
     jumps: Sequence[float] = (),
     walls: Sequence[float] = (),
     captions: Sequence[Caption] = (),
-    progress: Callable[[float, float | None], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
 ) -> None:
     """Write `spans` of the footage to `path` at a constant frame rate; see `plan_edit`.
 

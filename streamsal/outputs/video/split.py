@@ -20,6 +20,7 @@ from streamsal.outputs.video.subtitles import retime
 from streamsal.outputs.video.writer import ClipWriter, open_mp4
 from streamsal.programme import Programme, Row
 from streamsal.programme.parts import Part, in_passes, without_gaps
+from streamsal.status import Progress
 from streamsal.stream.block import Caption
 from streamsal.text.titles import make_titles
 
@@ -31,7 +32,7 @@ def write_clips(
     *,
     copy: bool = False,
     titled: bool = False,
-    progress: Callable[[float, float | None], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
 ) -> list[Row]:
     """Writes the manifest last, and returns its rows."""
     source, settings, captions = programme.source or "", programme.settings, programme.captions

@@ -1,6 +1,6 @@
 """Single pictures from a proper decode."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from streamsal.errors import StreamsalError
 from streamsal.outputs.video.canvas import Canvas, progressive
 from streamsal.outputs.video.footage import Footage
+from streamsal.status import Progress
 
 _QUALITIES = {".jpg": cv2.IMWRITE_JPEG_QUALITY, ".webp": cv2.IMWRITE_WEBP_QUALITY}
 _LONGEST_WEBP_SIDE = 16_383
@@ -17,7 +18,7 @@ def thumbnails(
     footage: Footage,
     times: Sequence[float],
     width: int,
-    progress: Callable[[float, float | None], None] | None = None,
+    progress: Progress | None = None,
 ) -> list[bytes]:
     """An upright JPEG, `width` across, of the picture on display at each media time."""
     if not len(times):
