@@ -132,10 +132,7 @@ class Split(_Cut, tag=True, kw_only=True):
         parts = listed or list_parts(programme, self.by, trim=self.trim)
         parts = bound(parts, programme.rate, self.min_length, self.max_length)
         with bars("splitting") as progress:
-            titled = self.by == "scenes"
-            rows = write_clips(
-                programme, folder, parts, copy=self.copy, titled=titled, progress=progress
-            )
+            rows = write_clips(programme, folder, parts, copy=self.copy, progress=progress)
         return len(rows)
 
 

@@ -42,7 +42,7 @@ class Folder:
         kind: Literal["clips", "stills"],
         template: str | None = None,
     ) -> None:
-        self._path, self._unit, self._kind = path, unit, kind
+        self._path, self.unit, self._kind = path, unit, kind
         self._fixed = {"name": file_name(name), "by": unit[:-1]}
         self._pieces = _parse(template or TEMPLATE)
         self._named: set[Path] = set()
@@ -111,7 +111,7 @@ class Folder:
             "v": MANIFEST_VERSION,
             "source": programme.started.url,
             "frame_rate": programme.started.frame_rate,
-            "by": self._unit,
+            "by": self.unit,
             self._kind: entries,
         }
         with whole_file(self.manifest) as partial:

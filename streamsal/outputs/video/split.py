@@ -31,7 +31,6 @@ def write_clips(
     parts: list[Part],
     *,
     copy: bool = False,
-    titled: bool = False,
     progress: Progress = lambda done, total: None,
 ) -> list[Row]:
     """Writes the manifest last, and returns its rows."""
@@ -55,6 +54,7 @@ def write_clips(
                         clips = settings.clips
                         encode_clip(footage, file, part, clips, canvas, captions, reached, reframer)
                 reached(part.end)
+    titled = folder.unit == "scenes"
     keywords = [event for event in programme.events if titled and isinstance(event, Keywords)]
     titles = make_titles(keywords, [(part.start, part.end) for part in parts])
     entries = [
