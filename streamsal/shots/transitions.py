@@ -50,6 +50,11 @@ class _Span(NamedTuple):
             return 1
         return min(max((_BRIEF / max(self.end - self.start, STEP)) ** 2, 1 / 4), 6)
 
+    @property
+    def reported_confidence(self) -> float:
+        """A brief ramp gains only here, so that the gain never makes it displace a cut."""
+        return scale_odds(self.confidence, max(self.odds_factor, 1))
+
 
 class TransitionDecider:
     """Call `frames`, then `step` and `cut` in the order of their decisions; collect `events`.
@@ -96,7 +101,7 @@ class TransitionDecider:
             if ramp.end <= now - SETTLED:
                 self._take(ramp, now)
         if peak > _FAINT and not ramps:
-            self._doubt_ramps(now - DEADLINE + STEP, now)
+            self._report_doubtful_ramps(now - DEADLINE + STEP, now)
         if self._fade and not any(ramp.end > self._done for ramp in ramps):
             over = now - self._blank[1] > SETTLED + STEP
             if over or now - self._fade.end > LONGEST_BLANK + 0.5:
@@ -108,13 +113,13 @@ class TransitionDecider:
         rest = min(2.5 * interval, _TOUCHING)  # Of a cut that takes two frames.
         if time - self._cut < rest:
             return
-        if not self._ramps():
-            self._doubt_ramps(time - _TOUCHING, decided)
         if probability < _LIKELY["cut"]:
             if not (self._fade or self._ramps(_FAINT) or time - self._doubted < rest):
                 self._doubted = time
                 self._report(_Span("cut", time, time, probability), decided)
             return
+        if not self._ramps():
+            self._report_doubtful_ramps(time - _TOUCHING, decided)
         after_blank, ends_ramp = self._was_blank(time - 1.5 * STEP, time - STEP / 2), False
         # Whatever came before the cut cannot be reported after it, so it is decided now.
         for ramp in self._ramps():
@@ -143,16 +148,20 @@ class TransitionDecider:
         for ramp in self._ramps():
             if ramp.end < now - _TOUCHING:
                 self._take(ramp, now)
+        if not self._ramps():
+            self._report_doubtful_ramps(now - _TOUCHING, now)
         if self._fade and self._blank[1] < now - SETTLED:
             self._close(self._fade, self._blank[1], now)
 
-    def _doubt_ramps(self, before: float, decided: float) -> None:
+    def _report_doubtful_ramps(self, before: float, decided: float) -> None:
         """Report the doubtful ramps that ended by then and touch nothing else."""
         for ramp in self._ramps(_FAINT):
             apart = ramp.start - max(self._done, self._doubted, self._opening, self._blank[1])
             if ramp.end <= before and apart > _TOUCHING and not self._fade:
-                self._doubted = ramp.end
-                self._report(self._on_frames(ramp, ramp.end, decided), decided)
+                self._doubted, span = ramp.end, self._on_frames(ramp, ramp.end, decided)
+                self._report(span, decided)
+                if span.reported_confidence >= _LIKELY[span.kind]:
+                    self._done = span.end  # Or it would come again if belief in it grew.
 
     def _ramps(self, least: float | None = None) -> list[_Span]:
         """The ramps that can still be reported, oldest first: likely, or of this confidence."""
@@ -229,8 +238,7 @@ class TransitionDecider:
                 return
             time, span = later[0], span._replace(end=max(span.end, later[0]))
         self._latest = time
-        # A brief ramp gains only now, so that the gain never makes it displace a cut.
-        confidence = scale_odds(span.confidence, max(span.odds_factor, 1))
+        confidence = span.reported_confidence
         if confidence >= self._asked[span.kind] and time - self._shot >= self._min_length - 1e-6:
             self._shot = time
             self.events.append(
