@@ -47,6 +47,7 @@ class Candidate(NamedTuple):
     decided: float
     interval: float  # Since the frame before.
     change: float
+    outdone: bool  # The next picture changes more.
     features: np.ndarray
 
     def probability(self, verdict: float) -> float:
@@ -108,8 +109,9 @@ class CutCandidates:
         time, interval = self._waiting.popleft()
         frames, last = self._frames, len(self._frames) - 1
         at = bisect_left(frames, time, key=itemgetter(0))
-        calm = min(frames[at - 1][1], frames[at + 1][1] if at < last else 0)
-        if frames[at][1] < min(3 * calm + _SLIGHT, 1.25 * calm + 1, _VIOLENT):
+        own, following = frames[at][1], frames[at + 1][1] if at < last else 0
+        calm = min(frames[at - 1][1], following)
+        if own < min(3 * calm + _SLIGHT, 1.25 * calm + 1, _VIOLENT):
             return
         far, back, on = (
             bisect_left(frames, time + offset, key=itemgetter(0)) for offset in (-0.6, -0.25, 0.11)
@@ -121,4 +123,4 @@ class CutCandidates:
         describe_region(window, _PAIRS, self._work, out[0, _MEASURES:])
         apart = [min(abs(other - time), 0.6) + 0.02 for other in times]
         out[0, -_NOTES:] = np.log(apart + [change + 0.1 for change in changes])
-        found.append(Candidate(time, decided, interval, frames[at][1], out[0]))
+        found.append(Candidate(time, decided, interval, own, following > own, out[0]))

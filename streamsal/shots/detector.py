@@ -117,11 +117,10 @@ class ShotDetector:
         peaks, blanks = beliefs[:, :PAST].max(axis=1).tolist(), beliefs[:, PAST].tolist()
         for step in zip(seen.steps, beliefs, peaks, blanks, strict=True):
             while cuts and cuts[0][0].decided < step[0]:
-                cut, probability = cuts.popleft()
-                decider.cut(cut.time, cut.decided, cut.interval, probability)
+                decider.cut(*cuts.popleft())
             decider.step(*step)
         for cut, probability in cuts:
-            decider.cut(cut.time, cut.decided, cut.interval, probability)
+            decider.cut(cut, probability)
         if self._callback:
             self._callback(seen, probabilities, beliefs)
 

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from streamsal.events import Shot
+from streamsal.shots.cuts import Candidate
 from streamsal.shots.network import scale_odds
 from streamsal.shots.settings import ShotSettings
 from streamsal.shots.steps import STEP
@@ -107,14 +108,17 @@ class TransitionDecider:
             if over or now - self._fade.end > LONGEST_BLANK + 0.5:
                 self._close(self._fade, min(self._blank[1], now - DEADLINE), now)
 
-    def cut(self, time: float, decided: float, interval: float, probability: float) -> None:
+    def cut(self, candidate: Candidate, probability: float) -> None:
+        time, decided = candidate.time, candidate.decided
         if probability < _FAINT_CUT or time <= self._done:
             return
-        rest = min(2.5 * interval, _TOUCHING)  # Of a cut that takes two frames.
+        rest = min(2.5 * candidate.interval, _TOUCHING)  # Of a cut that takes two frames.
         if time - self._cut < rest:
             return
         if probability < _LIKELY["cut"]:
-            if not (self._fade or self._ramps(_FAINT) or time - self._doubted < rest):
+            # It may be part of something likelier, which it would then double.
+            partial = candidate.outdone or self._fade or self._ramps(_FAINT)
+            if not partial and time - self._doubted >= rest:
                 self._doubted = time
                 self._report(_Span("cut", time, time, probability), decided)
             return

@@ -147,12 +147,13 @@ def test_bars_a_logo_and_a_ticker(takes):
     assert cuts(detect(reel)) == [40, 75]
 
 
-def test_side_bars_that_switch_a_frame_early_under_a_banner(takes):
+@pytest.mark.parametrize("sensitivity", [0.5, 1])
+def test_side_bars_that_switch_a_frame_early_under_a_banner(takes, sensitivity):
     reel = edit(takes)
     reel[:40, ..., :8] = reel[:40, ..., -8:] = 0
     reel[39, ..., :8], reel[39, ..., -8:] = reel[40, ..., :8], reel[40, ..., -8:]
     reel[:, :, -8:] = [[[50]], [[60]], [[-10]]]
-    assert cuts(detect(reel)) in ([39, 75], [40, 75])
+    assert cuts(detect(reel, sensitivity=sensitivity)) in ([39, 75], [40, 75])
 
 
 @pytest.mark.parametrize(("length", "rate"), [(30, 25), (6, 25), (4, 30)])

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from streamsal.shots.cuts import Candidate
 from streamsal.shots.settings import ShotSettings
 from streamsal.shots.steps import STEP
 from streamsal.shots.transitions import BELIEFS, KINDS, PAST, TransitionDecider
@@ -18,7 +19,7 @@ def decide(steps, belief, *, cut=(2.04, 0.0), then=None, since=30, longer=0, len
         beliefs[PAST + 1 + KINDS.index("dissolve")] = 1
         decider.step(step * STEP, beliefs, held, 0)
         if step == int(cut[0] / STEP) + 3:
-            decider.cut(cut[0], cut[0] + 0.24, 0.04, cut[1])
+            decider.cut(Candidate(cut[0], cut[0] + 0.24, 0.04, 30, False, np.empty(0)), cut[1])
     decider.finish(length * STEP)
     return [shot.transition for shot in decider.events]
 
