@@ -24,6 +24,7 @@ from streamsal.shots.sketch import (
     WIDTH,
     draw,
     f32,
+    soft_log,
 )
 from streamsal.stream.kernels import kernel
 
@@ -75,11 +76,6 @@ def measure(
 
 
 @kernel
-def _log(value: float) -> float:
-    return math.log(f32(max(value, 0) + 0.1))
-
-
-@kernel
 def _weigh(sketches: np.ndarray, places: np.ndarray, weight: np.ndarray, most: np.ndarray) -> float:
     """1 for a pixel that changes within the window, less for a still one, least for a bar."""
     first = sketches[places[0], LUMA]
@@ -112,9 +108,13 @@ def _look(a: np.ndarray, weight: np.ndarray, total: float, out: np.ndarray) -> N
         white += w * f32(y > 205)
         flat += w * f32(a[GRAIN, p] < 2)
     mean /= total
-    out[0], out[1] = mean / 100, _log(mean)
-    out[2] = _log(square / total - mean * mean)
-    out[3], out[4], out[5] = _log(detail / total), _log(grain / total), _log(colour / total)
+    out[0], out[1] = mean / 100, soft_log(mean)
+    out[2] = soft_log(square / total - mean * mean)
+    out[3], out[4], out[5] = (
+        soft_log(detail / total),
+        soft_log(grain / total),
+        soft_log(colour / total),
+    )
     out[6], out[7], out[8], out[9] = black / total, white / total, flat / total, total / AREA
 
 
@@ -142,10 +142,10 @@ def _change(
         hues += abs(a[COUNTS, BINS + p] - b[COUNTS, BINS + p])
         hues += abs(a[COUNTS, 2 * BINS + p] - b[COUNTS, 2 * BINS + p])
     xx, yy, xy = xx - x * x / total, yy - y * y / total, xy - x * y / total
-    out[0], out[1] = _log(luma / total), _log(colour / total)
-    out[2] = _log(5 - 5 * (xy + total) / math.sqrt((abs(xx) + total) * (abs(yy) + total)))
+    out[0], out[1] = soft_log(luma / total), soft_log(colour / total)
+    out[2] = soft_log(5 - 5 * (xy + total) / math.sqrt((abs(xx) + total) * (abs(yy) + total)))
     out[3] = 1 - (pq + 1) / math.sqrt((pp + 1) * (qq + 1))
-    out[4], out[5] = _log(4 * tones / AREA), _log(2 * hues / AREA)
+    out[4], out[5] = soft_log(4 * tones / AREA), soft_log(2 * hues / AREA)
     out[6] = same / total
     out[7] = luma / math.sqrt((square + 1) * total)  # Low where the change is local.
     out[8] = (y - x) / (luma + total)
@@ -218,11 +218,11 @@ def _sweep(a: np.ndarray, m: np.ndarray, b: np.ndarray, lines: np.ndarray, out: 
         column = max(column, total)
     for p in range(AREA - WIDTH):
         joined += min(lines[p], min(lines[p + 1], lines[p + WIDTH]))
-    out[0], out[1] = _log(row * HEIGHT / late), _log(column * WIDTH / late)
-    out[2], out[3] = 2 * both / (squares + AREA), _log(20 * strong / AREA)
+    out[0], out[1] = soft_log(row * HEIGHT / late), soft_log(column * WIDTH / late)
+    out[2], out[3] = 2 * both / (squares + AREA), soft_log(20 * strong / AREA)
     out[4], out[5] = (
         math.tanh(8 * (x1 / late - x0 / early)),
         math.tanh(8 * (y1 / late - y0 / early)),
     )
     out[6], out[7] = math.tanh(20 * (r1 / late - r0 / early)), joined / late
-    out[8], out[9] = abs(out[4]) + abs(out[5]), _log(10 * r1 / late)
+    out[8], out[9] = abs(out[4]) + abs(out[5]), soft_log(10 * r1 / late)

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from streamsal.shots.sketch import SIZE, f32
+from streamsal.shots.sketch import SIZE, f32, soft_log
 from streamsal.stream.block import PICTURE_HEIGHT as HEIGHT
 from streamsal.stream.block import PICTURE_WIDTH as WIDTH
 from streamsal.stream.kernels import kernel
@@ -48,13 +48,11 @@ def describe_region(
             whole += other
             exceeded += region[p] * f32(change[p] > f32(4) * other + f32(4))
         values = out[REGION_VALUES + (k - 1) * PAIR_VALUES :]
-        values[0], values[1] = _log(inside / area), _log((whole - inside) / (SIZE + 2 - area))
+        values[0], values[1] = (
+            soft_log(inside / area),
+            soft_log((whole - inside) / (SIZE + 2 - area)),
+        )
         values[2] = exceeded / area
-
-
-@kernel
-def _log(value: float) -> float:
-    return math.log(f32(max(value, 0) + 0.1))
 
 
 @kernel
@@ -77,8 +75,12 @@ def _find(
     for p in range(SIZE):
         region[p] = min(max(change[p] * slope - f32(0.4), f32(0)), f32(1))
         area += region[p]
-    out[0], out[1], out[2] = _log(100 * faint / SIZE), _log(100 * strong / SIZE), _log(typical)
-    out[3], out[4] = _log(100 * area / SIZE), _log(100 * area / max(lit, area))
+    out[0], out[1], out[2] = (
+        soft_log(100 * faint / SIZE),
+        soft_log(100 * strong / SIZE),
+        soft_log(typical),
+    )
+    out[3], out[4] = soft_log(100 * area / SIZE), soft_log(100 * area / max(lit, area))
     return area
 
 
@@ -93,8 +95,8 @@ def _shape(lines: np.ndarray, area: float, out: np.ndarray) -> None:
         side = max(side, abs(lines[line] - lines[max(line - 1, 0)]))
         longest = max(longest, lines[line])
     middle /= area
-    out[0], out[1] = _log(10 * touched / len(lines)), middle
-    out[2] = _log(30 * math.sqrt(max(square / area - middle * middle, 0)))
+    out[0], out[1] = soft_log(10 * touched / len(lines)), middle
+    out[2] = soft_log(30 * math.sqrt(max(square / area - middle * middle, 0)))
     out[3], out[4] = side / (longest + 1), area / (longest * touched + 1 + area)
 
 
@@ -134,5 +136,5 @@ def _news(
         detail, gained = detail + w * was, gained + w * max(now - was, f32(0))
         on_plain += w * f32(was < 3)
         plain += f32(high - low < 2)
-    out[0], out[1], out[2] = beyond / (apart + 1), _log(detail / area), _log(gained / area)
+    out[0], out[1], out[2] = beyond / (apart + 1), soft_log(detail / area), soft_log(gained / area)
     out[3], out[4] = on_plain / area, plain / SIZE

@@ -1,5 +1,6 @@
 """The sketch: a picture at half size, as the few planes and histograms that get compared."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -23,6 +24,12 @@ f32: Callable[[Any], Any] = np.float32
 
 def blank_sketches(count: int) -> np.ndarray:
     return np.zeros((count, _SPARE + 1, AREA), np.float32)
+
+
+@kernel
+def soft_log(value: float) -> float:
+    """A logarithm that stays finite at zero."""
+    return math.log(f32(max(value, 0) + 0.1))
 
 
 @kernel
