@@ -61,7 +61,7 @@ class TransitionDecider:
     """Call `frames`, then `step` and `cut` in the order of their decisions; collect `events`.
 
     It finds the same transitions whatever the settings, which only choose among them, so a higher
-    sensitivity loses none. Doubtful ones fill the gaps between likely ones and never displace them.
+    sensitivity loses none but to `min_length`. Doubtful ones fill the gaps between likely ones.
     """
 
     def __init__(self, settings: ShotSettings) -> None:
