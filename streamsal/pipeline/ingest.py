@@ -8,7 +8,7 @@ from streamsal.errors import StreamsalError
 from streamsal.ingest.message import Begin, Data, End, Tick
 from streamsal.ingest.reader import read_messages
 from streamsal.ingest.settings import IngestOptions
-from streamsal.ingest.source import default_name
+from streamsal.ingest.source import source_name
 from streamsal.outputs.video.settings import channel_folder
 from streamsal.pipeline.plan import Plan
 from streamsal.settings import Settings
@@ -17,7 +17,7 @@ from streamsal.stream.operator import Ticker
 
 
 def ingest_options(source: str, settings: Settings, plan: Plan) -> IngestOptions:
-    name = settings.name or default_name(source)
+    name = source_name(source, settings.name)
     return IngestOptions(
         input=settings.input.for_cutting() if settings.clips.folder else settings.input,
         reads=frozenset(plan.reads),

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from msgspec import structs
 
 from streamsal.ingest.recording import Recording
-from streamsal.ingest.source import default_name, scheme
+from streamsal.ingest.source import scheme, source_name
 from streamsal.outputs.video.footage import Footage
 from streamsal.outputs.video.packets import recorded_packets, source_packets
 from streamsal.outputs.video.settings import channel_folder
@@ -42,7 +42,7 @@ def open_footage(
 ) -> Footage:
     """The source from its beginning: from its spool, if the settings are those of `spooled`."""
     if math.isinf(settings.clips.keep):
-        folder = channel_folder(settings.clips, settings.name or default_name(source))
+        folder = channel_folder(settings.clips, source_name(source, settings.name))
         packets = partial(recorded_packets, Recording(folder))
     else:
         packets = partial(source_packets, source, settings, programme.origin)
