@@ -78,10 +78,10 @@ def render_report(
     events = [for_page(event) for event in programme.events]
     corrigible = [event for event in events if event["type"] in ("shot", "scene", "skim")]
     words = sorted(programme.words, key=lambda word: word.start + word.end)
-    result = repr((started.source, programme.now, corrigible))
+    result = repr((started.source, started.time, programme.now, corrigible)).encode()
     data = {
         # The browser keeps edits under this key, so they never land on another result.
-        "key": hashlib.sha256(result.encode()).hexdigest(),
+        "key": hashlib.sha256(b"".join([result, *thumbnails])).hexdigest(),
         "name": started.source,
         "end": programme.now,
         "events": events,

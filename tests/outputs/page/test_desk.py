@@ -2,7 +2,12 @@ import json
 
 import av
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
+
+import streamsal
+from streamsal.events import Scene, Shot, Skim, Stream
+from streamsal.outputs.page.report import page_values, render_report
 
 
 def press(page, *keys):
@@ -101,3 +106,26 @@ def test_the_saved_list_goes_through_every_command(page, cli, ffmpeg, tmp_path, 
     assert [times(again, kind) for kind in ("shot", "scene", "skim")] == [
         times(saved, kind) for kind in ("shot", "scene", "skim")
     ]
+
+
+def test_edits_stay_off_another_film_of_the_same_name_and_length(page, made, jpeg, tmp_path):
+    for name, colour in [("red.html", (0, 0, 255)), ("blue.html", (255, 0, 0))]:
+        (tmp_path / name).write_bytes(render_report(made(3), [jpeg(*colour)], None))
+        page.goto((tmp_path / name).as_uri())
+        expect(page.locator("#counts")).to_contain_text("1 shot")
+        press(page, ".", "b")
+        expect(page.locator("#tell")).to_have_text("1 edit, kept in this browser")
+
+
+def test_a_list_replaces_only_what_its_page_showed(page, show, made, film, tmp_path):
+    block = made(10, analyses=["shots"])
+    block.events[:] = [event for event in block.events if isinstance(event, Shot | Stream)]
+    block.events[2] = replace(block.events[2], transition="dissolve", time=8.02, end=8.2)
+    show(block)
+    press(page, "ArrowRight", ".", "m")
+    save(page, tmp_path / "list")
+    programme = streamsal.load(film).with_scenes(5)
+    found, fixed = page_values(programme), page_values(programme, tmp_path / "list")
+    assert [shot.time for shot in fixed.select(Shot)] == [4.04, 8.04, 12, 16]
+    assert [(s.time, s.shot) for s in fixed.select(Scene)] == [(8.04, 2), (12, 3), (16, 4)]
+    assert fixed.select(Skim) == found.select(Skim) != []

@@ -70,8 +70,9 @@ class Edits {
   // Events as JSON lines, from which each command's --edit takes what it needs.
   list(source, listType) {
     const { begin, end, format, shots, scenes, skim } = this.programme;
+    const analyses = ["shots", "scenes", "skim"].filter((name) => !this.programme.lacks(name));
     const events = [
-      { type: "stream", time: begin, state: "started", frame_rate: format.frame_rate },
+      { type: "stream", time: begin, state: "started", frame_rate: format.frame_rate, analyses },
       { type: listType, time: begin, edits: this.done.length },
       ...shots.slice(1).map(({ time, start, end, transition, confidence }) => {
         return { type: "shot", time, start, end, transition, confidence };

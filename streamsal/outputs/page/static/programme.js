@@ -83,7 +83,7 @@ class Programme {
     if (this.isSoundAlone && ["shots", "scenes", "black", "freeze"].includes(lane)) return "no picture";
     if (mute && ["speech", "silence"].includes(lane)) return "no sound track";
     // One that was not asked for may have been made for another's sake.
-    const found = this[analysis]?.length > 1;
+    const found = this[analysis]?.length > (analysis === "skim" ? 0 : 1);
     return analyses && !analyses.includes(analysis) && !found ? "not analysed" : "";
   }
 
