@@ -163,6 +163,11 @@ class Stream(Event, kw_only=True, tag="stream"):
         return Fraction(self.frame_rate or 25)
 
     @property
+    def is_mute(self) -> bool:
+        """Whether no sound is among the tracks that it lists as used."""
+        return not any(t.get("kind") == "audio" and t.get("used") for t in self.tracks or ())
+
+    @property
     def is_feed(self) -> bool:
         """Whether the source cannot be slowed down, so that nothing may wait for a slow reader."""
         return bool(self.live or self.realtime)

@@ -23,4 +23,5 @@ class Status(Struct, kw_only=True):
     queue: int = 0  # Ticks that wait for the costly analysis.
     # For how many seconds there has now been black, silence and freeze; empty if none is sought.
     signals: dict[str, float] = {}
+    mute: bool = False  # It has no sound track, so it is never in silence.
     preview: bytes | None = None  # A recent key frame as JPEG, for live and paced sources.

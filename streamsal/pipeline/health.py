@@ -22,7 +22,7 @@ class HealthTracker:
     def __init__(self, progress: Progress | None = None) -> None:
         self._progress = progress
         self._reported, self._heard = Status(), time.monotonic()
-        self._is_feed = self._ended = False
+        self._is_feed = self._ended = self._mute = False
         self._now = self._delay = 0.0
         self._dropped = 0
         self._arrivals: deque[tuple[float, float]] = deque()  # Of the frames not decided yet.
@@ -40,6 +40,7 @@ class HealthTracker:
             connected=reported.connected and not (stale or self._ended),
             delay=0.0 if self._ended else max(self._delay, reported.delay + stale * silent),
             dropped=self._dropped,
+            mute=self._mute,
             signals={kind: self._length(kind) for kind in self._signals},
         )
 
@@ -62,6 +63,8 @@ class HealthTracker:
             self._delay = time.time() - self._arrivals.popleft()[1]
 
     def note_event(self, event: AnyEvent) -> None:
+        if isinstance(event, Stream) and event.tracks:
+            self._mute = event.is_mute
         match event:
             case Stream(state="started"):
                 self._is_feed, self._heard = event.is_feed, time.monotonic()

@@ -50,9 +50,8 @@ class Programme:
         self.rate, self.end = self.started.rate, self.ended.time
         self.duration = round(self.end - self.start, 6)
         self.transitions, self.scene_changes = whole.select(Shot), whole.select(Scene)
-        tracks = [track for event in streams for track in event.tracks or () if track["used"]]
         self.has_picture = any(event.width for event in streams)
-        self.has_sound = any(track["kind"] == "audio" for track in tracks)
+        self.has_sound = not all(event.is_mute for event in streams)
 
     @cached_property
     def shots(self) -> list[Row]:

@@ -50,8 +50,8 @@ class Board:
                 history = _latest(self.histories, name, History)
                 if status.connected:
                     history.reach(status.now, asked)
-                channel = _latest(self._channels, name, Channel)
-                channel.update(status, history.end)
+                _latest(self._channels, name, Channel).update(status, history.end)
+            for channel in self._channels.values():  # Also those that the engine no longer has.
                 while len(channel.pictures) > MAX_PICTURES // len(self._channels):
                     channel.pictures.popleft()
 

@@ -11,22 +11,26 @@ from streamsal.status import STALE_SECONDS, Status
 
 FAULT_SECONDS = 5  # Shorter black, silence and freeze are ordinary programme material.
 _LATE_SECONDS = 10
-_SHEDDING_SECONDS = 5  # How long a channel shows that it dropped frames.
+_LOSS_SECONDS = 5  # How long a channel shows that frames were dropped or damaged.
 _PICTURE_SECONDS = 5  # From one kept picture to the next.
+_FIGURES = ("delay", "dropped", "damaged", "reconnections", "mute")
 
 
 class Channel:
     def __init__(self) -> None:
         self.status = Status()
         self.pictures: deque[tuple[float, bytes]] = deque()
-        self._heard = self._shed = -math.inf
+        self._heard = self._lost = -math.inf
+        self._loss = ""  # How frames were last lost.
         self._connected = time.monotonic()  # When it last was.
 
     def update(self, status: Status, now: float) -> None:
         """Take the engine's latest word, at `now` on the channel's clock."""
         self._heard = time.monotonic()
-        if status.dropped > self.status.dropped and self.status.frames:
-            self._shed = self._heard
+        if self.status.frames and status.dropped > self.status.dropped:
+            self._loss, self._lost = "shedding", self._heard
+        elif self.status.frames and status.damaged > self.status.damaged:
+            self._loss, self._lost = "damaged", self._heard
         status.preview = status.preview or self.status.preview
         self.status = status
         if not status.connected:
@@ -46,7 +50,7 @@ class Channel:
     def health(self, history: History, *, engine_answers: bool) -> dict[str, Any]:
         """`faults` has the seconds that each has lasted, where that is known."""
         status, state = self.status, self._state(history)
-        is_on = state in ("live", "shedding", "late")
+        is_on = state in ("live", "shedding", "damaged", "late")
         signals = status.signals if is_on else {}
         faults: dict[str, float | None] = {k: s for k, s in signals.items() if s >= FAULT_SECONDS}
         # A file may end. So may a feed that was taken out of a running engine.
@@ -60,13 +64,11 @@ class Channel:
         elif is_on and state != "live":
             faults[state] = None
         return {
-            **{key: getattr(status, key) for key in ("delay", "dropped", "damaged")},
-            "reconnections": status.reconnections,
+            **{key: getattr(status, key) for key in _FIGURES},
             "state": state,
             "on": is_on,
             "now": now,
             "away": away if history.is_feed else 0,
-            "mute": history.is_mute,
             "signals": signals,
             "faults": faults,
             # The checksum changes the picture's address whenever there is a new one.
@@ -84,4 +86,4 @@ class Channel:
             return "ended" if self.status.ended else "no input"
         if self.status.delay >= _LATE_SECONDS:
             return "late"
-        return "shedding" if time.monotonic() - self._shed < _SHEDDING_SECONDS else "live"
+        return self._loss if time.monotonic() - self._lost < _LOSS_SECONDS else "live"

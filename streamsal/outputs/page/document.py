@@ -51,7 +51,7 @@ def for_page(event: Event) -> dict[str, Any]:
         if key in _FIELDS and value is not None
     }
     if isinstance(event, Stream) and event.tracks:
-        fields["mute"] = not any(t.get("kind") == "audio" and t.get("used") for t in event.tracks)
+        fields["mute"] = event.is_mute
     return fields
 
 

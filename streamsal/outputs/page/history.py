@@ -33,7 +33,7 @@ class History:
         self.end = 0.0
         self.away_since: float | None = None
         self.is_feed = self.is_live = True  # Unless its start is known and says otherwise.
-        self.ended = self.is_mute = False
+        self.ended = False
 
     @property
     def present(self) -> float:
@@ -91,15 +91,14 @@ class History:
         self.is_feed, self.is_live = is_feed, bool(started.live) if started else self.is_live
 
     def _append(self, event: Event) -> None:
-        fields = for_page(event)
-        encoded = msgspec.json.encode(fields)
+        encoded = msgspec.json.encode(for_page(event))
         self._events.append((event.decided, encoded))
         self._count += 1
         if not isinstance(event, Stream):
             return
         self.ended = event.state == "ended"
         if event.state in ("started", "format"):
-            self._format, self.is_mute = encoded, fields.get("mute", False)
+            self._format = encoded
         if event.state == "reconnected":
             self.away_since = None
         elif self.away_since is None and (self.ended or event.state == "gap"):

@@ -1,11 +1,13 @@
 import json
+import math
 import time
 from types import SimpleNamespace
 
 from streamsal.bus.journal import PAGE
 from streamsal.bus.settings import BusSettings
 from streamsal.events import Saliency, Stream
-from streamsal.outputs.page import board, history, monitor
+from streamsal.outputs.page import board, channel, history, monitor
+from streamsal.pipeline.health import HealthTracker
 from streamsal.status import Status
 
 
@@ -65,3 +67,35 @@ def test_the_past_is_not_shown_until_it_has_all_been_read(monkeypatch, tmp_path)
     monkeypatch.setattr(monitor, "_pages", pages)
     monitor._follow(shown, SimpleNamespace(endpoint=f"ipc://{tmp_path}/e"), BusSettings())
     assert counts == [0, 0, 2 * PAGE + 1]
+
+
+def card(shown, status):
+    shown.set_health({"a": status}, time.monotonic())
+    return json.loads(shown.news("", ""))["channels"][0]
+
+
+def test_a_lack_of_sound_shows_though_the_start_was_never_seen():
+    health, shown = HealthTracker(), board.Board()
+    for state, kind in [("started", "video"), ("format", "audio")]:
+        health.note_event(stream("a", state, tracks=[{"kind": kind, "used": True}])[0])
+        assert card(shown, health.status)["mute"] == (kind == "video")
+
+
+def test_lost_frames_are_a_fault_for_a_while(monkeypatch):
+    shown, clock = board.Board(), SimpleNamespace(monotonic=lambda: now)
+    monkeypatch.setattr(channel, "time", clock)
+    faults = []
+    for now, damaged, dropped in [(0, 7, 7), (1, 8, 7), (2, 8, 8), (9, 8, 8)]:
+        status = Status(now=now, connected=True, frames=9, damaged=damaged, dropped=dropped)
+        faults.append([*card(shown, status)["faults"]])
+    assert faults == [[], ["damaged"], ["shedding"], []]
+
+
+def test_channels_that_have_gone_give_up_their_share_of_pictures(monkeypatch):
+    monkeypatch.setattr(board, "MAX_PICTURES", 12)
+    shown, times = board.Board(), range(10, 200, 10)
+    for name in "abc":
+        shown.add(shown.histories, [stream(name)])
+        for now in times:
+            shown.set_health({name: Status(now=now, connected=True, preview=b"p")}, math.inf)
+    assert sum(bool(shown.picture(name, now)) for name in "abc" for now in times) == 12

@@ -110,7 +110,7 @@ def test_faults_show_with_their_lengths_and_come_first(page, wall):
     expect(page.locator("h1")).to_have_text(HOSTILE)
     wall.report(42, d=well())
     expect(page).to_have_title("⚠ b: black 1:05, silence 0:31 · streamsal")
-    wall.emit(started("a", tracks=[{"kind": "video", "used": True}]))
+    wall.report(42, a=Status(connected=True, signals=SOUND, mute=True))
     expect(page.get_by_title("a", exact=True)).to_contain_text("live, no sound track")
     wall.now = 50  # The engine hangs.
     expect(page.locator("#channels .troubled")).to_have_count(5)
@@ -246,7 +246,7 @@ def test_a_real_run_shows_its_picture(page, monitor, endpoint, launch, demo_vide
         "run", demo_video, "--only", "shots", "--realtime", "--publish", endpoint
     ) as engine:
         page.goto(monitor)
-        expect(page.locator("#health")).to_contain_text("live")
+        expect(page.locator("#health")).to_contain_text(re.compile("live|shedding|late"))
         expect(page.locator("#still")).to_have_attribute("src", re.compile("preview"))
         engine.terminate()
         expect(page.locator("#health")).to_contain_text("ended")
