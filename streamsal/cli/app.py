@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from typing import Annotated
 
@@ -107,3 +108,7 @@ def _tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin.
     gc.set_threshold(20_000)  # Imports make many objects and no garbage.
     sys.setswitchinterval(0.0005)  # A decoder needs the lock for moments, and often.
+    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        # A thread that wakes would else push aside the one that holds the lock, and stall all.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

@@ -35,7 +35,7 @@ from streamsal.ingest.tracks import Tracks
 
 log = logging.getLogger(__name__)
 
-_BATCH_PACKETS = 96
+_BATCH_PACKETS = 256
 _BATCH_BYTES, _SOUND_ROOM = 2 << 20, 16 << 20
 _PACKET_OVERHEAD = 4096  # What its small picture or samples will take, roughly.
 _OVERLOAD_BYTES, _OVERLOAD_SECONDS = 128 << 20, 10.0

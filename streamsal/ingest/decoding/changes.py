@@ -1,8 +1,12 @@
-"""Whether the frames between two decoded pictures could hold a boundary, or a signal's edge."""
+"""Whether the frames between two decoded pictures could hold a boundary, or a signal's edge.
+
+Cells are handled in NumPy, since each call to OpenCV hands the GIL to another thread.
+"""
 
 from bisect import bisect, bisect_left
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import Any
 
 import cv2
 import numpy as np
@@ -20,7 +24,6 @@ _BUSY = 20.0  # Motion that needs every frame to be told from a transition.
 # A jump cut may change only a few cells of the picture. One cell is 0.7% of it.
 _CELLS = 16, 9
 _LOCAL_FLOOR, _LEAST_CELLS = 4, 3
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
 _KEPT = 48
 
 _time = attrgetter("time")
@@ -32,7 +35,9 @@ class _Change:
 
     time: int
     frame: Frame
-    cells: np.ndarray | None = None
+    is_black: bool
+    cells: Any = None
+    mean: float = 0.0
     stands_out: bool | None = None
 
 
@@ -45,14 +50,14 @@ class Changes:
     def add(self, frame: Frame) -> None:
         changes = self._changes
         at = bisect(changes, frame.time, key=_time)
-        changes.insert(at, _Change(frame.time, frame))
+        changes.insert(at, _Change(frame.time, frame, is_black(frame.picture[0])))
         for later in changes[at + 1 : at + 2]:
             later.cells = later.stands_out = None
         del changes[:-_KEPT]
 
     def forget(self, before: float) -> None:
         kept = self._changes[bisect_left(self._changes, before, key=_time) :]
-        self._changes = [_Change(change.time, change.frame) for change in kept]
+        self._changes = [_Change(c.time, c.frame, c.is_black) for c in kept]
 
     def around(self, time: int) -> tuple[Frame | None, Frame | None]:
         changes, at = self._changes, bisect(self._changes, time, key=_time)
@@ -64,33 +69,35 @@ class Changes:
         first, second = changes[at - 1].frame, changes[at].frame
         if at < 2 or first.format != second.format or first.damaged or second.damaged:
             return False
-        if cv2.mean(self._cells(at))[0] > _BUSY or self._is_still(at - 1):
+        if changes[at - 1].is_black != changes[at].is_black:
+            return False
+        if self._measured(at).mean > _BUSY or self._is_still(at - 1):
             return False
         recent = max(bisect(changes, time - _AFTER_A_CUT, key=_time), 2)
-        if any(map(self._stands_out, range(at, recent - 1, -1))):
-            return False
-        return is_black(first.picture[0]) == is_black(second.picture[0])
+        return not any(map(self._stands_out, range(at, recent - 1, -1)))
 
     def _is_still(self, at: int) -> bool:
         """A freeze is judged by every frame."""
+        if self._measured(at).mean > 1:
+            return False
         changes = self._changes
         oldest = max(bisect(changes, changes[at].time - _STILL_AFTER, key=_time) - 1, 0)
         luma = changes[at].frame.picture[0]
         return all(is_same(luma, changes[i].frame.picture[0]) for i in (oldest, at - 1))
 
-    def _cells(self, at: int) -> np.ndarray:
+    def _measured(self, at: int) -> _Change:
         before, change = self._changes[at - 1 : at + 1]
         if change.cells is None:
             difference = cv2.absdiff(before.frame.picture[0], change.frame.picture[0])
-            change.cells = cv2.resize(difference, _CELLS, interpolation=cv2.INTER_AREA)
-        return change.cells
+            cells = cv2.resize(difference, _CELLS, interpolation=cv2.INTER_AREA).astype(np.float32)
+            change.cells, change.mean = cells, float(cells.sum()) / cells.size
+        return change
 
     def _stands_out(self, at: int) -> bool:
-        change = self._changes[at]
+        change = self._measured(at)
         if change.stands_out is None:
-            cells = self._cells(at)
-            is_slight = np.count_nonzero(cells > _LOCAL_FLOOR) < _LEAST_CELLS
-            change.stands_out = not is_slight and _exceeds(cells, self._usual(at))
+            is_slight = np.count_nonzero(change.cells > _LOCAL_FLOOR) < _LEAST_CELLS
+            change.stands_out = not is_slight and _exceeds(change, self._usual(at))
         return change.stands_out
 
     def _usual(self, at: int) -> np.ndarray:
@@ -99,13 +106,16 @@ class Changes:
         for back in (1, 2, 3):
             back = min(back, at - 1)
             scale = (times[-1] - times[-2]) / max(times[-1 - back] - times[-2 - back], 1)
-            earlier.append(cv2.convertScaleAbs(self._cells(at - back), alpha=scale))
+            earlier.append(self._measured(at - back).cells * scale)
         one, two, three = earlier
         return np.maximum(np.minimum(one, two), np.minimum(np.maximum(one, two), three))
 
 
-def _exceeds(cells: np.ndarray, usual: np.ndarray) -> bool:
-    """Whatever only moves has moved nearby before."""
-    nearby = cv2.convertScaleAbs(cv2.dilate(usual, _NEIGHBOURS), alpha=_FACTOR, beta=_LOCAL_FLOOR)
-    is_local = int(np.count_nonzero(cells > nearby)) >= _LEAST_CELLS
-    return is_local or cv2.mean(cells)[0] > _FACTOR * cv2.mean(usual)[0] + _FLOOR
+def _exceeds(change: _Change, usual: np.ndarray) -> bool:
+    if change.mean > _FACTOR * usual.sum() / usual.size + _FLOOR:
+        return True
+    # Whatever only moves has moved nearby before.
+    for cells in (usual, usual.T):
+        np.maximum(cells[1:], cells[:-1], out=cells[1:])
+        np.maximum(cells[:-1], cells[1:], out=cells[:-1])
+    return int(np.count_nonzero(change.cells > _FACTOR * usual + _LOCAL_FLOOR)) >= _LEAST_CELLS
