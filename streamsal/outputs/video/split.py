@@ -1,5 +1,6 @@
 """A clip of each part of the source, with every frame at its own time."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -53,6 +54,7 @@ def write_clips(
                     else:
                         clips = settings.clips
                         encode_clip(footage, file, part, clips, canvas, captions, reached, reframer)
+                gc.collect(1)  # PyAV leaves each clip's encoders in cycles, at a megabyte a time.
                 reached(part.end)
     titled = folder.unit == "scenes"
     keywords = [event for event in programme.events if titled and isinstance(event, Keywords)]
