@@ -1,5 +1,6 @@
 """Frames that may be cuts, each described by the pictures around it."""
 
+import math
 from bisect import bisect_left
 from collections import deque
 from operator import itemgetter
@@ -64,7 +65,7 @@ class CutCandidates:
     def __init__(self) -> None:
         self._frames: list[tuple[float, float, np.ndarray]] = []  # Time, change and picture.
         self._waiting: deque[tuple[float, float]] = deque()  # Time and interval.
-        self._latest = 0.0
+        self._latest, self._interval = 0.0, math.inf
         self._sketches, self._work = blank_sketches(_LAST + 1), workspace()
 
     def push(
@@ -76,6 +77,8 @@ class CutCandidates:
             while waiting and waiting[0][0] + WAIT < time:
                 self._settle(waiting[0][0] + WAIT, found)
             interval, self._latest = time - self._latest, time
+            # One picture that was held says nothing of when the next will come.
+            expected, self._interval = min(interval, self._interval), interval or math.inf
             if not self._repeats(time, change):
                 frames.append((time, change, picture))
                 if len(frames) > 2 * _KEPT:
@@ -83,7 +86,7 @@ class CutCandidates:
                 if change > _SLIGHT:
                     waiting.append((time, interval))
             # The next frame will come too late to help, so there is no point in waiting for it.
-            while waiting and (waiting[0][0] + WAIT < time + interval or self._crowded()):
+            while waiting and (waiting[0][0] + WAIT < time + expected or self._crowded()):
                 self._settle(time, found)
         while waiting and waiting[0][0] + WAIT <= now:
             self._settle(waiting[0][0] + WAIT, found)

@@ -14,7 +14,7 @@ ONLY = {"only": "shots,signals"}
 SECONDS = 42
 # A cut every 3 s, in a picture that keeps moving.
 WAVES = "128+90*sin(X/5*cos(floor(T/3)*2)+Y/4*sin(floor(T/3)*2)+N/12)"
-PICTURE = f"geq=lum='{WAVES}':cb='98+mod(floor(T/3)*23,60)':cr=128"
+PICTURE = f"geq=lum='{WAVES}':cb='98+mod(floor(T/3)*23,60)':cr='98+60*mod(floor(T/3),2)'"
 FILMS = {
     "a.mp4": "-c copy -movflags faststart",
     "index_last.mov": "-c:v copy -c:a pcm_s16le",
