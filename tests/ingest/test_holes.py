@@ -138,7 +138,9 @@ def test_only_damage_in_the_part_that_is_analysed_counts(made, tmp_path, name):
     for part, lost in (({"end": start + 3}, 3), ({"start": start + 1}, end - start - 1)):
         events, _ = until_failure(holed, **ONLY, **part)
         assert [gap["duration"] for gap in of(events, "gap")] == [pytest.approx(lost, abs=0.15)]
-    assert findings(events) == findings([e for e in whole if e["time"] > end + 0.3])
+    # For a second after a loss, only a sure cut counts.
+    after, expected = ([e for e in each if e["time"] > end + 1] for each in (events, whole))
+    assert findings(after) == findings(expected) != []
     with pytest.raises(StreamsalError, match="damaged throughout"):
         analysed(holed, start=start + 1, end=start + 2)
 
