@@ -20,6 +20,7 @@ _LONGEST_NEAR_REPEAT = 0.09  # If it also stirs, it may be a shot of four frames
 _SLIGHT = 0.4  # The least change of a cut: a few lines of thin text.
 _PLAIN = 8  # Nine in ten jump cuts change more; key frames and small jolts change less.
 _VIOLENT = 25  # A change so large that a cut need not stand out from it.
+_SLIDE = 2.0  # Seconds. Frames that stand for so long are slides, not samples of motion.
 _KEPT = 64  # Distinct pictures either side, which only matters above 100 frames a second.
 
 # The window: 0.6 s and 0.25 s back, the three distinct pictures either side, 0.12 s on, the last.
@@ -112,6 +113,10 @@ class CutCandidates:
         time, interval = self._waiting.popleft()
         frames, last = self._frames, len(self._frames) - 1
         at = bisect_left(frames, time, key=itemgetter(0))
+        if at == last > 0 and interval > _SLIDE:
+            # As a source at a steady rate would give them.
+            held = [(time - 0.16 * n, 0.0, frames[at - 1][2]) for n in range(5, 0, -1)]
+            frames, at, last = [*held, frames[at], (time + 0.16, 0.0, frames[at][2])], 5, 6
         own, following = frames[at][1], frames[at + 1][1] if at < last else 0
         calm = min(frames[at - 1][1], following)
         if own < min(3 * calm + _SLIGHT, 1.25 * calm + 1, _VIOLENT):

@@ -7,6 +7,7 @@ from streamsal.pipeline.ingest import read_blocks
 from streamsal.settings import load_settings
 from streamsal.shots.detector import ShotDetector
 from streamsal.stream.operator import run
+from tests.support import analysed, times
 
 
 def shots(video):
@@ -34,3 +35,8 @@ def test_accuracy(data, film, floor):
 def test_each_slide_of_a_talk_is_a_shot(data):
     found = [(shot.transition, shot.time) for shot in shots(data / "faults" / "slides.mp4")]
     assert found == [("cut", 6.0 * slide) for slide in range(1, 8)]
+
+
+def test_slides_that_are_one_frame_each(data, ffmpeg, tmp_path):
+    ffmpeg("-i", data / "faults/slides.mp4", "-vf", "fps=1/6", path := tmp_path / "slides.mp4")
+    assert times(analysed(path, only="shots")) == [6, 12, 18, 24, 30, 36, 42]
