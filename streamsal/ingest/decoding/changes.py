@@ -18,7 +18,7 @@ from streamsal.signals.detector import is_black, is_same
 _STILL_AFTER = SECOND // 2  # A picture that has stood for so long may be a freeze.
 _AFTER_A_CUT = SECOND // 10  # The shot detector compares a cut with the changes that follow it.
 
-# In grey levels. These lose the fewest boundaries on the films and the staged transitions.
+# In grey levels. On films and staged transitions, stricter ones cost more speed than they mend.
 _FACTOR, _FLOOR = 2.0, 1.5  # A cut stands out from the changes before it.
 _BUSY = 20.0  # Motion that needs every frame to be told from a transition.
 # A jump cut may change only a few cells of the picture. One cell is 0.7% of it.
